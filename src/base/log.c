@@ -1,0 +1,93 @@
+#include "base/log.h"
+
+#include "base/mem.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct log {
+    struct clock clock;
+    FILE *echo;
+    pthread_mutex_t lock;
+    size_t added;
+    struct log_line lines[LOG_CAPACITY];
+};
+
+struct log *log_new(const struct clock *clock, FILE *echo)
+{
+    struct log *log = mem_alloc(sizeof *log);
+    log->clock = *clock;
+    log->echo = echo;
+    pthread_mutex_init(&log->lock, NULL);
+    return log;
+}
+
+void log_free(struct log *log)
+{
+    if (!log)
+        return;
+    pthread_mutex_destroy(&log->lock);
+    free(log);
+}
+
+const char *log_level_name(enum log_level level)
+{
+    static const char *const names[] = {"info", "warning", "error"};
+    return names[level];
+}
+
+/* Returns false if the line only repeats the last one. */
+static bool keep(struct log *log, const struct log_line *line)
+{
+    pthread_mutex_lock(&log->lock);
+    struct log_line *last = &log->lines[(log->added + LOG_CAPACITY - 1) % LOG_CAPACITY];
+    bool fresh = !log->added || strcmp(last->text, line->text) != 0;
+    if (fresh)
+        log->lines[log->added++ % LOG_CAPACITY] = *line;
+    else
+        last->repeats++;
+    pthread_mutex_unlock(&log->lock);
+    return fresh;
+}
+
+static void copy_whole_characters(char *to, size_t size, const char *from)
+{
+    size_t length = strnlen(from, size - 1);
+    while (length && (from[length] & 0xc0) == 0x80)
+        length--;
+    memcpy(to, from, length);
+    to[length] = '\0';
+}
+
+void log_add(struct log *log, enum log_level level, const char *format, ...)
+{
+    struct buffer raw = {0}, safe = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&raw, format, arguments);
+    va_end(arguments);
+    text_put_safe(&safe, buffer_text(&raw));
+
+    struct log_line line = {.time_ms = clock_now_ms(&log->clock), .level = level};
+    copy_whole_characters(line.text, sizeof line.text, buffer_text(&safe));
+    if (keep(log, &line) && log->echo)
+        (void)fprintf(log->echo, "%sZ %s: %s\n", units_date(line.time_ms, true).text, log_level_name(level),
+                      buffer_text(&safe));
+    buffer_free(&raw);
+    buffer_free(&safe);
+}
+
+size_t log_read(struct log *log, struct log_line *lines, size_t capacity)
+{
+    pthread_mutex_lock(&log->lock);
+    size_t count = log->added < LOG_CAPACITY ? log->added : LOG_CAPACITY;
+    if (count > capacity)
+        count = capacity;
+    for (size_t i = 0; i < count; i++)
+        lines[i] = log->lines[(log->added - count + i) % LOG_CAPACITY];
+    pthread_mutex_unlock(&log->lock);
+    return count;
+}

@@ -1,0 +1,42 @@
+/* The engine: a libuv loop that carries samples from the sources to the core and the recording, ticks,
+ * and hands out snapshots. It runs on the thread that made it, and nothing may block that thread. */
+#pragma once
+
+#include "config/options.h"
+#include "source/source.h"
+
+struct engine;
+
+struct engine_hooks {
+    void *context;
+    /* At most four times a second, and at least once. Retain it to keep it. */
+    void (*snapshot)(void *context, const struct snapshot *snapshot);
+    /* Gives the result away. May be NULL. */
+    void (*peeked)(void *context, const struct peek_result *result);
+    /* SIGHUP. With NULL it stops the engine, as SIGINT and SIGTERM do. */
+    void (*hangup)(void *context);
+};
+
+/* With `log_echo`, the log is written there too. */
+struct engine *engine_new(const struct engine_hooks *hooks, bool with_history, FILE *log_echo);
+/* Closes the sources and the recording. Close your own handles on the loop first; this runs the loop until
+ * they are gone. */
+void engine_free(struct engine *engine);
+
+/* The loop, the clock and the log. */
+const struct source_host *engine_host(struct engine *engine);
+
+/* Opens the sources and the recording that the options name; `options` outlives them. Called again, it
+ * replaces the sources, keeping the history of each cluster that is still named; if that fails, the old
+ * ones go on. Returns an exit code, 0 for success. */
+int engine_open(struct engine *engine, const struct options *options, struct error *error);
+
+/* Returns after engine_stop, or a signal. */
+void engine_run(struct engine *engine);
+void engine_stop(struct engine *engine);
+
+/* The least progress among the sources, as of the last snapshot. */
+enum source_progress engine_progress(const struct engine *engine);
+/* Both take their argument over. */
+void engine_focus(struct engine *engine, const struct focus *focus);
+void engine_peek(struct engine *engine, const struct peek_request *request);

@@ -1,0 +1,80 @@
+/* Everything the user has asked for, from flags and the config file together. Immutable once loaded. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "config/filter.h"
+#include "config/probe_options.h"
+#include "config/serve_options.h"
+#include "config/ui_options.h"
+
+enum format {
+    FORMAT_DEFAULT, /* --output was not given */
+    FORMAT_TABLE,
+    FORMAT_JSON,
+    FORMAT_JSONL,
+    FORMAT_CSV,
+    FORMAT_MARKDOWN,
+};
+
+/* A `[group NAME]` or `[groups REGEX]` section. 0 is "not set". */
+struct group_options {
+    char *pattern;
+    bool is_regex;
+    int64_t grace_ms, objective_ms;
+    bool ignore;
+};
+
+/* How to reach and log in to a cluster; read by src/source/kafka/client alone. */
+struct connection;
+
+struct cluster_options {
+    char *name;           /* its section's name, else its first address */
+    char *bootstrap;      /* HOST:PORT,... wherever it was given */
+    char *command_config; /* the path of -F, or NULL */
+    struct connection *connection;
+    struct filter *filter;
+
+    int64_t interval_ms;      /* --interval, 2s */
+    int64_t timeout_ms;       /* --timeout, 10s */
+    int64_t request_budget;   /* --request-budget: requests a second while watching; 0 is automatic */
+    bool no_follow;           /* --no-follow: poll for commits, though __consumer_offsets could be followed */
+    int64_t history_ms;       /* --history, 1h; at most 24h */
+    int64_t history_bytes;    /* --history-bytes, 64MB: the most that hindsight reads at launch */
+    int64_t history_requests; /* --history-requests, 2000: the most that it sends at launch */
+
+    int64_t inactive_after_ms, delay_floor_ms; /* --inactive-after, --delay-floor; 0 if not set */
+    VEC(struct group_options) groups;
+
+    struct probe_options probe;
+};
+
+struct options {
+    enum command command;
+    bool help, version;
+    char *file; /* replay's FILE */
+
+    int format; /* --output: an enum format that the command supports */
+    char *record;
+    int64_t watch_ms;
+    bool with_history;
+    int64_t speed;       /* --speed: replay on screen at this many times real time; 0 opens at the end */
+    int64_t demo_groups; /* --crowd: this many more healthy groups in the demo, of 50 partitions each */
+
+    /* The clusters to open: at least one, but none for `demo` and `replay`. */
+    VEC(struct cluster_options) clusters;
+    /* What holds outside any cluster's section: the filters, timeout and overrides of `demo` and `replay`. */
+    struct cluster_options defaults;
+
+    struct ui_options ui;
+    struct serve_options serve;
+
+    struct strings arguments; /* as given, to load the options again */
+};
+
+/* Reads the command line (argv[0] included) and the files it leads to. On failure, which is wrong usage,
+ * `command` is still set. Either way the caller frees the options. */
+bool options_load(struct options *options, size_t argc, char *const argv[], struct error *error);
+void options_free(struct options *options);
+
+void options_help(struct buffer *out, enum command command);

@@ -1,0 +1,23 @@
+/* Samples in, snapshots out. The core does no I/O and has no clock: the same samples and ticks always give
+ * the same verdicts. One thread at a time. */
+#pragma once
+
+#include "core/request.h"
+#include "core/sample.h"
+#include "core/snapshot.h"
+
+struct core;
+
+/* `with_history` gives every group of every snapshot its lag history. */
+struct core *core_new(bool with_history);
+void core_free(struct core *core);
+
+/* Takes note of a fact. Nothing shows until the next tick. */
+void core_add(struct core *core, const struct sample *sample);
+/* Judges what has changed. */
+void core_tick(struct core *core, int64_t now_ms);
+/* Sets, or with NULL clears, the snapshots' notice. */
+void core_set_notice(struct core *core, const char *notice);
+
+/* The state at the last tick, or as `focus` (which may be NULL) asks. The caller releases it. */
+const struct snapshot *core_snapshot(struct core *core, const struct focus *focus);

@@ -1,0 +1,23 @@
+/* The few settings that bear on verdicts. None is needed; 0 means the default throughout. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Of the overrides that match a group, the later outranks the earlier, field by field. */
+struct override {
+    const char *pattern; /* a group's name, or with `is_regex` a POSIX extended expression */
+    bool is_regex;
+    int64_t grace_ms; /* standing still or falling behind for less than this is no alarm */
+    int64_t
+        objective_ms; /* the time lag the group may have: below it growth is fine, above it is a warning */
+    bool ignore;      /* shown, but never an alarm */
+};
+
+struct policy {
+    int64_t inactive_after_ms; /* ownerless and further behind than this is a leftover; a day */
+    int64_t delay_floor_ms;    /* growth is no warning while the time lag is below this; 45 s */
+    const struct override *overrides;
+    size_t override_count;
+};

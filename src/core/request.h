@@ -1,0 +1,75 @@
+/* What the dashboard asks of the engine. Each of these is a shared block (base/shared.h), and so is each
+ * string in it: make one with its _new function, fill it in with shared_text(), and give it away. */
+#pragma once
+
+#include "base/vec.h"
+#include "core/vocabulary.h"
+
+struct group_ref {
+    const char *cluster, *group;
+};
+
+/* What the user is looking at. It is refreshed first, and the next snapshot is made to match. */
+struct focus {
+    int64_t at_ms;   /* show the state as it was then; 0 for now */
+    int64_t span_ms; /* of the chart and of every group's trend */
+    VEC(struct group_ref) visible;
+
+    /* The chart that is wanted; none if `group` is NULL. */
+    const char *cluster, *group;
+    const char *topic; /* NULL for the whole group */
+    int32_t partition;
+    size_t columns;
+    bool opened; /* the group is open, not merely selected: its heatmap and finer past are wanted too */
+};
+
+struct focus *focus_new(void);
+
+enum peek_kind {
+    PEEK_RECORDS,  /* the record at `offset`, and a few after it */
+    PEEK_TOP_KEYS, /* the commonest keys among the records just before `offset`, the end */
+};
+
+struct peek_request {
+    uint64_t id; /* comes back in the result */
+    enum peek_kind kind;
+    const char *cluster, *topic;
+    int32_t partition;
+    int64_t offset;
+};
+
+struct peek_request *peek_request_new(void);
+
+/* Part of a user's record: any bytes at all. It reaches the screen and nothing else. */
+struct peek_bytes {
+    uint8_t *data;    /* NULL for a null key or value */
+    size_t length;    /* of `data` */
+    size_t full_size; /* in the record: more than `length` where it was cut */
+};
+
+struct peek_header {
+    struct peek_bytes name, value;
+};
+
+struct peek_record {
+    int64_t offset, time_ms;
+    struct peek_bytes key, value;
+    VEC(struct peek_header) headers;
+};
+
+struct peek_key {
+    struct peek_bytes key;
+    size_t count;
+};
+
+struct peek_result {
+    uint64_t id;
+    const char *error; /* why there is nothing, or no more; or NULL */
+    VEC(struct peek_record) records;
+    VEC(struct peek_key) keys; /* commonest first */
+    size_t sampled;            /* the records that the keys were counted in */
+};
+
+struct peek_result *peek_result_new(uint64_t id);
+/* Copies at most `limit` bytes. The result that it is put into frees them. */
+struct peek_bytes peek_bytes_copy(const void *data, size_t size, size_t limit);

@@ -1,0 +1,23 @@
+/* A group's verdict in plain sentences. Each function appends to `out`, and may append nothing. Names in
+ * the text are raw: show it through base/text.h. Any thread. */
+#pragma once
+
+#include "base/buffer.h"
+#include "core/snapshot.h"
+
+struct story {
+    const struct group_view *group;
+    int64_t now_ms;
+    bool utc; /* times of day in UTC, and marked so; else local */
+};
+
+/* What is wrong, since when, and how that is known. */
+void story_evidence(struct buffer *out, const struct story *story);
+/* Whether it will recover, and when data will be lost. */
+void story_outlook(struct buffer *out, const struct story *story);
+/* What to do about it. */
+void story_advice(struct buffer *out, const struct story *story);
+/* What the consumers' own lag adds. */
+void story_reading(struct buffer *out, const struct story *story);
+/* All of these, as one paragraph. */
+void story_tell(struct buffer *out, const struct story *story);

@@ -1,0 +1,157 @@
+/* The words of lagtop: statuses, causes and their kin, as docs/verdicts.md explains them. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* An offset, a count or a broker id that is not known. An unknown time is 0; an unknown real is NaN. */
+enum {
+    UNKNOWN = -1
+};
+
+/* Worst first. */
+enum status {
+    STATUS_LOSS,
+    STATUS_STALLED,
+    STATUS_STOPPED,
+    STATUS_BLOCKED,
+    STATUS_GROWING,
+    STATUS_REWOUND,
+    STATUS_AHEAD,
+    STATUS_REBALANCING,
+    STATUS_UNKNOWN,
+    STATUS_CATCHUP,
+    STATUS_OK,
+    STATUS_IDLE,
+    STATUS_INACTIVE,
+    STATUS_COUNT
+};
+
+/* Mildest first. */
+enum severity {
+    SEVERITY_OK,
+    SEVERITY_UNKNOWN,
+    SEVERITY_WARN,
+    SEVERITY_ERROR,
+    SEVERITY_COUNT
+};
+
+/* Where several fit, the first wins. */
+enum cause {
+    CAUSE_NONE,
+    CAUSE_RETENTION,
+    CAUSE_OFFSET_RESET,
+    CAUSE_OPEN_TRANSACTION,
+    CAUSE_REBALANCE_LOOP,
+    CAUSE_NO_CONSUMERS,
+    CAUSE_UNASSIGNED,
+    CAUSE_HOT_PARTITION,
+    CAUSE_STUCK_PARTITION,
+    CAUSE_STUCK_MEMBER,
+    CAUSE_SLOW_MEMBER,
+    CAUSE_BROKER,
+    CAUSE_PRODUCER_SURGE,
+    CAUSE_CONSUMER_SLOWDOWN,
+    CAUSE_UNDER_PROVISIONED,
+    CAUSE_COUNT
+};
+
+/* Why something is unknown, or a remark on why it is fine. */
+enum reason {
+    REASON_NONE,
+    REASON_NO_COMMIT,
+    REASON_NO_LEADER,
+    REASON_DENIED,
+    REASON_UNREADABLE, /* a request failed or timed out */
+    REASON_STALE,
+    REASON_WATCHING, /* there is no evidence either way yet */
+    REASON_NOT_FOUND,
+    REASON_NOT_MEASURED, /* a share group: it has no commits to read */
+    REASON_GONE,
+    REASON_MARKER,  /* a resting residue, probably a transaction marker */
+    REASON_IN_TURN, /* waiting while its owner drains another partition */
+    REASON_IGNORED,
+    REASON_COUNT
+};
+
+enum group_state {
+    GROUP_UNKNOWN,
+    GROUP_STABLE,
+    GROUP_EMPTY,
+    GROUP_PREPARING_REBALANCE,
+    GROUP_COMPLETING_REBALANCE,
+    GROUP_DEAD,
+    GROUP_STATE_COUNT
+};
+
+enum cluster_state {
+    CLUSTER_CONNECTING,
+    CLUSTER_OK,
+    CLUSTER_PARTIAL,
+    CLUSTER_DOWN,
+    CLUSTER_STATE_COUNT
+};
+
+/* How a time lag is known. */
+enum precision {
+    PRECISION_NONE,
+    PRECISION_MEASURED,
+    PRECISION_ESTIMATED,
+    PRECISION_AT_LEAST,
+    PRECISION_COUNT
+};
+
+/* What the consumers' own lag says beside the committed lag. */
+enum reading {
+    READING_NONE,         /* no client metrics */
+    READING_AGREES,       /* both are small */
+    READING_COMMITS_LATE, /* reading keeps up; the commits do not */
+    READING_FETCH_BEHIND,
+    READING_SILENT, /* it reported, and has ceased to */
+    READING_COUNT
+};
+
+enum event_kind {
+    EVENT_VERDICT,
+    EVENT_REBALANCE,
+    EVENT_MEMBER_JOINED,
+    EVENT_MEMBER_LEFT,
+    EVENT_OFFSET_RESET,
+    EVENT_LEADER_CHANGED,
+    EVENT_TOPIC_RECREATED,
+    EVENT_TOPIC_GROWN,
+    EVENT_TOPIC_DELETED,
+    EVENT_GROUP_GONE,
+    EVENT_KIND_COUNT
+};
+
+/* The names used in JSON and recordings. A value that ends in _NONE has the name NULL. */
+const char *status_name(enum status status);
+const char *severity_name(enum severity severity);
+const char *cause_name(enum cause cause);
+const char *reason_name(enum reason reason);
+const char *group_state_name(enum group_state state);
+const char *cluster_state_name(enum cluster_state state);
+const char *precision_name(enum precision precision);
+const char *reading_name(enum reading reading);
+const char *event_kind_name(enum event_kind kind);
+
+/* For people: "no leader". "" for REASON_NONE. */
+const char *reason_phrase(enum reason reason);
+/* What goes before a figure: "", "~" or ">". */
+const char *precision_mark(enum precision precision);
+
+/* A name that is NULL or not known gives the enumeration's first value. */
+enum reason reason_from_name(const char *name);
+enum group_state group_state_from_name(const char *name);
+enum cluster_state cluster_state_from_name(const char *name);
+
+static inline bool severity_alarms(enum severity severity)
+{
+    return severity >= SEVERITY_WARN;
+}
+
+static inline bool group_state_rebalancing(enum group_state state)
+{
+    return state == GROUP_PREPARING_REBALANCE || state == GROUP_COMPLETING_REBALANCE;
+}

@@ -1,0 +1,42 @@
+/* A librdkafka handle with the user's connection settings, made safe: it creates no topic, commits
+ * nothing, sends no telemetry, and logs to lagtop's log. Tokens are refreshed and errors collected in the
+ * background, so the owner need not serve the handle's main queue. Every handle is made here. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/log.h"
+#include "config/options.h"
+
+#include <librdkafka/rdkafka.h>
+
+struct client;
+
+struct client_spec {
+    /* A consumer gets a placeholder group.id, without which librdkafka crashes on NOT_COORDINATOR
+     * (confluentinc/librdkafka#5040), unless `groupless`. It must never subscribe. */
+    rd_kafka_type_t type;
+    bool groupless;
+    const char *const *defaults; /* key, value, ..., NULL; the user's settings outrank them */
+    const char *const *forced;   /* the same, but these outrank the user's */
+    /* The last word on the configuration; may be NULL. The opaque and the log and error callbacks are taken.
+     */
+    void (*configure)(rd_kafka_conf_t *conf, void *context);
+    void *context;
+};
+
+/* Does not block. The client keeps no pointer into `cluster`. */
+struct client *client_new(const struct cluster_options *cluster, const struct client_spec *spec,
+                          struct log *log, struct error *error);
+/* Can block for as long as a broker is silent: not for the engine's thread. */
+void client_free(struct client *client);
+
+rd_kafka_t *client_handle(const struct client *client);
+
+/* Appends one line on why connecting fails, with the cure, if anything is known; for `broker` alone, or
+ * with UNKNOWN for the cluster. Returns whether it did. Any thread. */
+bool client_diagnose(struct client *client, int32_t broker, struct buffer *out);
+/* Trying again cannot help: the login or the certificate was refused. Any thread. */
+bool client_is_refused(struct client *client);
+
+/* "2.14.1" */
+const char *client_library_version(void);

@@ -9,6 +9,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 import uuid
@@ -46,6 +47,7 @@ def jars(version: str = DEFAULT_VERSION) -> Path:
 
 
 def _fetch(version: str, home: Path) -> None:
+    print(f"==> Fetching with Maven, into {home}: Apache Kafka {version}", file=sys.stderr)
     artifacts = [
         ("org.apache.kafka", "kafka_2.13", version),
         ("org.apache.kafka", "kafka-tools", version),

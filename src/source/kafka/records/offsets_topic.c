@@ -1,0 +1,227 @@
+#include "source/kafka/records/offsets_topic.h"
+
+#include <string.h>
+#include <utf8proc.h>
+
+enum {
+    NEWEST_VERSION = 4, /* of commits and classic groups, and their first flexible one */
+    REPLACEMENT_CHARACTER = 0xfffd,
+};
+
+/* By record type, the first field of a key. */
+static const enum offsets_kind kinds[] = {
+    [0] = OFFSETS_COMMIT,    [1] = OFFSETS_COMMIT, [2] = OFFSETS_CLASSIC_GROUP, [3] = OFFSETS_GROUP_EPOCH,
+    [4] = OFFSETS_TOPIC_IDS, [5] = OFFSETS_MEMBER, [8] = OFFSETS_ASSIGNMENT,
+};
+
+/* A name with a NUL in it would pass for a shorter one. */
+static struct slice read_name(struct wire *wire)
+{
+    struct slice name = wire_string(wire);
+    if (!name.data || memchr(name.data, '\0', name.length))
+        wire->failed = true;
+    return name;
+}
+
+bool offsets_decode_key(struct slice bytes, struct offsets_key *key)
+{
+    struct wire wire = wire_open(bytes, false);
+    int16_t type = wire_int16(&wire);
+    bool known = type >= 0 && (size_t)type < COUNT_OF(kinds);
+    *key = (struct offsets_key){.kind = known ? kinds[type] : OFFSETS_OTHER};
+    if (key->kind != OFFSETS_OTHER)
+        key->group = read_name(&wire);
+    if (key->kind == OFFSETS_COMMIT) {
+        key->topic = read_name(&wire);
+        key->partition = wire_int32(&wire);
+    }
+    if (key->kind == OFFSETS_MEMBER || key->kind == OFFSETS_ASSIGNMENT)
+        key->member = read_name(&wire);
+    return !wire.failed && key->partition >= 0;
+}
+
+/* Reads a value's version. In every kind of value, the newest that we know is the only flexible one. */
+static struct wire open_value(struct slice value, int16_t newest, int16_t *version)
+{
+    struct wire wire = wire_open(value, false);
+    *version = wire_int16(&wire);
+    wire.flexible = *version == newest;
+    if (*version < 0 || *version > newest)
+        wire.failed = true;
+    return wire;
+}
+
+static struct wire open_kip848_value(struct slice value)
+{
+    int16_t version;
+    return open_value(value, 0, &version);
+}
+
+bool offsets_decode_commit(struct slice value, struct offsets_commit *commit)
+{
+    int16_t version;
+    struct wire wire = open_value(value, NEWEST_VERSION, &version);
+    int64_t offset = wire_int64(&wire);
+    if (version >= 3)
+        wire_int32(&wire); /* leader epoch */
+    wire_string(&wire);    /* metadata */
+    *commit = (struct offsets_commit){.offset = offset < 0 ? UNKNOWN : offset, .time_ms = wire_int64(&wire)};
+    if (version == 1)
+        wire_int64(&wire); /* expiry */
+    struct slice topic_id = wire_tags(&wire);
+    if (topic_id.length == TOPIC_ID_BYTES)
+        commit->topic_id = topic_id;
+    return !wire.failed;
+}
+
+static struct offsets_member read_classic_member(struct wire *wire, int16_t version, bool consumes)
+{
+    struct offsets_member member = {.id = slice_copy(wire_string(wire))};
+    if (version >= 3)
+        wire_string(wire); /* instance id */
+    member.client_id = slice_copy(wire_string(wire));
+    member.host = slice_copy(wire_string(wire));
+    if (version >= 1)
+        wire_int32(wire); /* rebalance timeout */
+    wire_int32(wire);     /* session timeout */
+    wire_bytes(wire);     /* subscription */
+    struct slice assignment = wire_bytes(wire);
+    wire_tags(wire);
+    /* A client wrote these bytes, not the broker: if they make no sense, the member just owns nothing. */
+    if (consumes)
+        assignment_decode(assignment, &member.assignment);
+    return member;
+}
+
+bool offsets_decode_classic_group(struct slice value, struct offsets_group *group)
+{
+    static const char consumer[] = "consumer";
+    int16_t version;
+    struct wire wire = open_value(value, NEWEST_VERSION, &version);
+    struct slice type = wire_string(&wire);
+    *group = (struct offsets_group){
+        .consumes = type.length == strlen(consumer) && memcmp(type.data, consumer, type.length) == 0,
+        .generation = wire_int32(&wire),
+    };
+    wire_string(&wire); /* assignor */
+    wire_string(&wire); /* leader */
+    if (version >= 2)
+        wire_int64(&wire); /* time of the last change of state */
+    for (size_t left = wire_count(&wire); left > 0 && !wire.failed; left--)
+        vec_push(&group->members, read_classic_member(&wire, version, group->consumes));
+    wire_tags(&wire);
+    if (wire.failed)
+        offsets_group_free(group);
+    return !wire.failed;
+}
+
+static void skip_strings(struct wire *wire)
+{
+    for (size_t left = wire_count(wire); left > 0 && !wire->failed; left--)
+        wire_string(wire);
+}
+
+static struct offsets_topic_id read_topic_id(struct wire *wire)
+{
+    struct offsets_topic_id topic;
+    topic_id_format(wire_take(wire, TOPIC_ID_BYTES), topic.id);
+    topic.name = read_name(wire);
+    wire_int32(wire); /* partition count */
+    for (size_t left = wire_count(wire); left > 0 && !wire->failed; left--) {
+        wire_int32(wire);   /* partition */
+        skip_strings(wire); /* racks */
+        wire_tags(wire);
+    }
+    wire_tags(wire);
+    return topic;
+}
+
+bool offsets_decode_topic_ids(struct slice value, struct offsets_topic_ids *ids)
+{
+    struct wire wire = open_kip848_value(value);
+    *ids = (struct offsets_topic_ids){0};
+    for (size_t left = wire_count(&wire); left > 0 && !wire.failed; left--)
+        vec_push(&ids->topics, read_topic_id(&wire));
+    wire_tags(&wire);
+    if (wire.failed)
+        vec_free(&ids->topics);
+    return !wire.failed;
+}
+
+bool offsets_decode_member(struct slice value, struct offsets_member *member)
+{
+    struct wire wire = open_kip848_value(value);
+    wire_string(&wire); /* instance id */
+    wire_string(&wire); /* rack */
+    struct slice client_id = wire_string(&wire);
+    struct slice host = wire_string(&wire);
+    size_t topic_count = wire_count(&wire);
+    struct slice topic = {0};
+    for (size_t i = 0; i < topic_count && !wire.failed; i++)
+        topic = wire_string(&wire);
+    struct slice regex = wire_string(&wire);
+    wire_int32(&wire);  /* rebalance timeout */
+    wire_string(&wire); /* assignor */
+    wire_tags(&wire);
+
+    *member = (struct offsets_member){0};
+    if (wire.failed)
+        return false;
+    member->client_id = slice_copy(client_id);
+    member->host = slice_copy(host);
+    member->only_topic = topic_count == 1 && regex.length == 0 ? slice_copy(topic) : NULL;
+    return true;
+}
+
+bool offsets_decode_assignment(struct slice value, struct assignment *assignment)
+{
+    struct wire wire = open_kip848_value(value);
+    *assignment = (struct assignment){0};
+    wire_int32(&wire);   /* epoch */
+    wire_int32(&wire);   /* previous epoch */
+    wire_take(&wire, 1); /* state */
+    return assignment_read_by_id(&wire, assignment);
+}
+
+void offsets_member_free(struct offsets_member *member)
+{
+    free(member->id);
+    free(member->client_id);
+    free(member->host);
+    free(member->only_topic);
+    assignment_free(&member->assignment);
+    *member = (struct offsets_member){0};
+}
+
+void offsets_group_free(struct offsets_group *group)
+{
+    vec_each(member, &group->members)
+        offsets_member_free(member);
+    vec_free(&group->members);
+}
+
+/* Java's String.hashCode, which runs over UTF-16 code units. */
+static uint32_t java_hash(const char *text)
+{
+    uint32_t hash = 0;
+    for (utf8proc_ssize_t left = (utf8proc_ssize_t)strlen(text); left > 0;) {
+        utf8proc_int32_t decoded;
+        utf8proc_ssize_t size = utf8proc_iterate((const utf8proc_uint8_t *)text, left, &decoded);
+        uint32_t code = size > 0 ? (uint32_t)decoded : REPLACEMENT_CHARACTER;
+        if (code > 0xffff) {
+            hash = 31 * hash + 0xd800 + ((code - 0x10000) >> 10);
+            code = 0xdc00 + (code & 0x3ff);
+        }
+        hash = 31 * hash + code;
+        size = size > 0 ? size : 1;
+        text += size;
+        left -= size;
+    }
+    return hash;
+}
+
+int32_t offsets_partition_of(const char *group, int32_t partition_count)
+{
+    int32_t hash = (int32_t)java_hash(group);
+    return hash == INT32_MIN ? 0 : abs(hash) % partition_count;
+}

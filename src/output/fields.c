@@ -1,0 +1,128 @@
+#include "output/fields.h"
+
+#include <math.h>
+
+struct field field_text(const char *name, const char *text)
+{
+    return (struct field){name, text ? FIELD_TEXT : FIELD_UNKNOWN, .text = text};
+}
+
+struct field field_count(const char *name, int64_t count)
+{
+    return (struct field){name, count >= 0 ? FIELD_INTEGER : FIELD_UNKNOWN, .integer = count};
+}
+
+struct field field_time(const char *name, int64_t time_ms)
+{
+    return field_count(name, time_ms > 0 ? time_ms : UNKNOWN);
+}
+
+struct field field_real(const char *name, double real)
+{
+    return (struct field){name, isfinite(real) ? FIELD_REAL : FIELD_UNKNOWN, .real = real};
+}
+
+struct field field_flag(const char *name, bool flag)
+{
+    return (struct field){name, FIELD_FLAG, .flag = flag};
+}
+
+struct fields fields_of_group(const struct group_view *group)
+{
+    return (struct fields){{
+        field_text("name", group->name),
+        field_text("state", group_state_name(group->state)),
+        field_count("members", group->members_known ? (int64_t)group->member_count : UNKNOWN),
+        field_text("status", status_name(group->status)),
+        field_text("severity", severity_name(group->severity)),
+        field_text("cause", cause_name(group->cause)),
+        field_text("reason", reason_name(group->reason)),
+        field_text("why", group->why),
+        field_time("since_ms", group->since_ms),
+        field_count("lag", group->lag),
+        field_flag("lag_complete", group->lag_complete),
+        field_real("lag_seconds", group->lag_seconds),
+        field_text("lag_seconds_kind", precision_name(group->precision)),
+        field_real("in_rate", group->in_rate),
+        field_real("out_rate", group->out_rate),
+        field_real("eta_seconds", group->eta_seconds),
+        field_real("loss_in_seconds", group->loss_in_seconds),
+        field_count("lost_records", group->lost_records),
+        field_count("uncommitted", group->uncommitted),
+        field_count("read_lag", group->read_lag),
+        field_text("reading", reading_name(group->reading)),
+        field_real("lag_skew", group->lag_skew),
+        field_real("input_skew", group->input_skew),
+        field_text("protocol", group->protocol),
+        field_time("read_ms", group->read_ms),
+        field_text("error", group->error),
+    }};
+}
+
+struct fields fields_of_partition(const struct partition_view *partition)
+{
+    return (struct fields){{
+        field_text("topic", partition->topic),
+        field_count("partition", partition->partition),
+        field_count("leader", partition->leader),
+        field_count("start", partition->start),
+        field_count("committed", partition->committed),
+        field_count("stable", partition->stable),
+        field_count("end", partition->end),
+        field_count("lag", partition->lag),
+        field_real("lag_seconds", partition->lag_seconds),
+        field_text("lag_seconds_kind", precision_name(partition->precision)),
+        field_text("status", status_name(partition->status)),
+        field_text("severity", severity_name(partition->severity)),
+        field_text("reason", reason_name(partition->reason)),
+        field_time("since_ms", partition->since_ms),
+        field_real("in_rate", partition->in_rate),
+        field_real("out_rate", partition->out_rate),
+        field_real("eta_seconds", partition->eta_seconds),
+        field_real("loss_in_seconds", partition->loss_in_seconds),
+        field_count("read_lag", partition->read_lag),
+    }};
+}
+
+void field_put(struct buffer *out, const struct field *field)
+{
+    switch (field->kind) {
+    case FIELD_UNKNOWN:
+        break;
+    case FIELD_TEXT:
+        buffer_puts(out, field->text);
+        break;
+    case FIELD_INTEGER:
+        buffer_put_int(out, field->integer);
+        break;
+    case FIELD_REAL:
+        field_put_real(out, field->real);
+        break;
+    case FIELD_FLAG:
+        buffer_puts(out, field->flag ? "true" : "false");
+        break;
+    }
+}
+
+/* By hand, since printf follows the locale and would take most of the time of a large snapshot. */
+void field_put_real(struct buffer *out, double real)
+{
+    const double largest_scalable = 1e15;
+    double size = fabs(real);
+    if (size >= largest_scalable) {
+        buffer_printf(out, "%.0f.0", real);
+        return;
+    }
+    int64_t scale = size < 1 ? 1000000 : 1000;
+    int64_t scaled = llround(size * (double)scale);
+    if (real < 0 && scaled)
+        buffer_putc(out, '-');
+    buffer_put_int(out, scaled / scale);
+    buffer_putc(out, '.');
+    int64_t fraction = scaled % scale;
+    do {
+        scale /= 10;
+        buffer_putc(out, (char)('0' + fraction / scale));
+        fraction %= scale;
+    } while (fraction);
+}

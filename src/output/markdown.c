@@ -1,0 +1,186 @@
+#include "base/text.h"
+#include "core/story.h"
+#include "output/output.h"
+#include "output/phrases.h"
+#include "output/ranking.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+/* The note is read as it stands at least as often as it is rendered, so only what would take effect is
+ * escaped: an underscore within a word, or a lone tilde, does nothing. */
+static bool is_markup(const char *text, const char *c)
+{
+    if (*c == '_')
+        return c == text || !isalnum((unsigned char)c[-1]) || !isalnum((unsigned char)c[1]);
+    if (*c == '~')
+        return c[1] == '~';
+    if (*c == '\\')
+        return !isalnum((unsigned char)c[1]);
+    if (*c == '<' || *c == '&')
+        return c[1] != ' ' && !isdigit((unsigned char)c[1]);
+    return strchr("`*[", *c) != NULL;
+}
+
+static void put_escaped(struct buffer *out, const char *raw)
+{
+    struct buffer safe = {0};
+    text_put_safe(&safe, raw);
+    for (const char *text = buffer_text(&safe), *c = text; *c; c++) {
+        if (is_markup(text, c))
+            buffer_putc(out, '\\');
+        buffer_putc(out, *c);
+    }
+    buffer_free(&safe);
+}
+
+static void tell_since(struct buffer *out, const struct story *story)
+{
+    const struct group_view *group = story->group;
+    if (group->since_ms)
+        buffer_printf(out, "%s UTC%s (%s ago)", units_date(group->since_ms, true).text,
+                      group->evidence.since_is_bound ? " or earlier" : "",
+                      units_roughly(units_seconds(max64(0, story->now_ms - group->since_ms))).text);
+}
+
+static void tell_cause(struct buffer *out, const struct story *story)
+{
+    if (story->group->cause != CAUSE_NONE)
+        buffer_puts(out, cause_name(story->group->cause));
+}
+
+static void tell_lag(struct buffer *out, const struct story *story)
+{
+    const struct group_view *group = story->group;
+    if (group->lag == UNKNOWN)
+        buffer_puts(out, "unknown");
+    else
+        buffer_printf(out, "%s%s", group->lag_complete ? "" : "at least ", units_exact(group->lag).text);
+    if (isfinite(group->lag_seconds))
+        buffer_printf(out, ", %s behind", phrase_behind(group->lag_seconds, group->precision).text);
+    if (isfinite(group->in_rate) && isfinite(group->out_rate))
+        buffer_printf(out, "; in %s/s, out %s/s", units_rate(group->in_rate).text,
+                      units_rate(group->out_rate).text);
+}
+
+static void tell_partition(struct buffer *out, const struct story *story)
+{
+    const struct partition_view *worst = story->group->worst;
+    if (!worst)
+        return;
+    buffer_printf(out, "%s/%" PRId32, worst->topic, worst->partition);
+    if (worst->committed != UNKNOWN)
+        buffer_printf(out, ", committed offset %" PRId64, worst->committed);
+    if (worst->end != UNKNOWN)
+        buffer_printf(out, ", end offset %" PRId64, worst->end);
+    if (worst->leader != UNKNOWN)
+        buffer_printf(out, ", on broker %" PRId32, worst->leader);
+}
+
+static void tell_owner(struct buffer *out, const struct story *story)
+{
+    const struct partition_view *worst = story->group->worst;
+    if (!worst || (!worst->owner && !story->group->members_known))
+        return;
+    const struct member_view *member = worst->owner ? worst->owner : worst->last_owner;
+    if (!worst->owner)
+        buffer_puts(out, member ? "none; the last was " : "none");
+    if (member)
+        buffer_puts(out, member_view_name(member));
+    if (member && member->host && *member->host)
+        buffer_printf(out, " on %s", member->host);
+}
+
+static void tell_loss(struct buffer *out, const struct story *story)
+{
+    const struct group_view *group = story->group;
+    if (group->lost_records > 0)
+        buffer_printf(out, "%s offsets already deleted unread", units_exact(group->lost_records).text);
+    else if (isfinite(group->loss_in_seconds))
+        buffer_printf(
+            out, "from about %s UTC (in %s)",
+            units_date(story->now_ms + llround(fmin(group->loss_in_seconds, 1e10) * 1000), true).text,
+            units_roughly(group->loss_in_seconds).text);
+}
+
+static const struct {
+    const char *title;
+    void (*tell)(struct buffer *out, const struct story *story);
+} items[] = {
+    {"Since", tell_since},         {"Cause", tell_cause},      {"Lag", tell_lag},
+    {"Partition", tell_partition}, {"Owner", tell_owner},      {"Evidence", story_evidence},
+    {"Clients", story_reading},    {"Outlook", story_outlook}, {"Data loss", tell_loss},
+    {"Advice", story_advice},
+};
+
+/* Writes and frees `text`, unless it is empty. */
+static void put_line(struct buffer *out, const char *lead, struct buffer *text)
+{
+    if (text->length) {
+        buffer_puts(out, lead);
+        put_escaped(out, text->data);
+        buffer_putc(out, '\n');
+    }
+    buffer_free(text);
+}
+
+static void put_group(struct buffer *out, const struct ranked *entry, int64_t now_ms)
+{
+    struct story story = {entry->group, now_ms, .utc = true};
+    struct buffer text = {0};
+    phrase_headline(&text, entry->group);
+    put_line(out, "\n## ", &text);
+    buffer_putc(out, '\n');
+    if (entry->cluster)
+        buffer_puts(&text, entry->cluster->name);
+    put_line(out, "- Cluster: ", &text);
+    for (size_t i = 0; i < COUNT_OF(items); i++) {
+        items[i].tell(&text, &story);
+        if (text.length)
+            buffer_printf(out, "- %s: ", items[i].title);
+        put_line(out, "", &text);
+    }
+}
+
+static const struct cluster_view *cluster_holding(const struct snapshot *snapshot,
+                                                  const struct group_view *group)
+{
+    for (size_t i = 0; i < snapshot->cluster_count; i++)
+        if (cluster_view_group(snapshot->clusters[i], group->name) == group)
+            return snapshot->clusters[i];
+    return NULL;
+}
+
+static void put_summary(struct buffer *out, const struct snapshot *snapshot)
+{
+    const size_t *counts = snapshot->totals.by_severity;
+    size_t groups = snapshot->totals.groups, troubled = counts[SEVERITY_ERROR] + counts[SEVERITY_WARN];
+    buffer_printf(out, "\nIn trouble: %zu of %zu group%s.", troubled, groups, phrase_plural(groups));
+    if (counts[SEVERITY_UNKNOWN])
+        buffer_printf(out, " Without a verdict: %zu.", counts[SEVERITY_UNKNOWN]);
+    buffer_putc(out, '\n');
+    for (size_t i = 0; i < snapshot->cluster_count; i++) {
+        struct buffer text = {0};
+        if (snapshot->clusters[i]->state != CLUSTER_OK)
+            phrase_cluster_trouble(&text, snapshot->clusters[i]);
+        put_line(out, "\nCluster ", &text);
+    }
+}
+
+void output_markdown(struct buffer *out, const struct snapshot *snapshot, const struct group_view *only)
+{
+    buffer_printf(out, "# Kafka consumer lag at %s UTC\n", units_date(snapshot->time_ms, true).text);
+    if (only) {
+        put_group(out, &(struct ranked){cluster_holding(snapshot, only), only}, snapshot->time_ms);
+        return;
+    }
+    put_summary(out, snapshot);
+    struct ranking ranking = ranking_of_snapshot(snapshot);
+    vec_each(entry, &ranking)
+        if (ranking.count == 1 || severity_alarms(entry->group->severity) ||
+            group_view_loss_is_near(entry->group))
+            put_group(out, entry, snapshot->time_ms);
+    vec_free(&ranking);
+}

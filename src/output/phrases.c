@@ -1,0 +1,46 @@
+#include "output/phrases.h"
+
+#include <math.h>
+#include <stdio.h>
+
+static struct label marked(const char *mark, struct label figure)
+{
+    struct label result;
+    (void)snprintf(result.text, sizeof result.text, "%.1s%.30s", mark, figure.text);
+    return result;
+}
+
+struct label phrase_behind(double seconds, enum precision precision)
+{
+    if (precision == PRECISION_AT_LEAST && seconds < 1)
+        return (struct label){">0s"};
+    return marked(seconds >= 1 ? precision_mark(precision) : "", units_duration(seconds));
+}
+
+struct label phrase_catch_up(const struct group_view *group)
+{
+    if (isfinite(group->eta_seconds))
+        return marked(group->eta_seconds >= 1 ? "~" : "", units_roughly(group->eta_seconds));
+    return group->never_catches_up ? (struct label){"never"} : (struct label){"-"};
+}
+
+const char *phrase_why(const struct group_view *group)
+{
+    return group->why && *group->why ? group->why : reason_phrase(group->reason);
+}
+
+void phrase_headline(struct buffer *out, const struct group_view *group)
+{
+    const char *why = phrase_why(group);
+    buffer_printf(out, "%s %s%s%s", status_name(group->status), group->name, *why ? ": " : "", why);
+}
+
+void phrase_cluster_trouble(struct buffer *out, const struct cluster_view *cluster)
+{
+    buffer_printf(out, "%s %s", cluster->name,
+                  cluster_is_read(cluster) ? "is partly read" : "cannot be read");
+    if (cluster->error_count)
+        buffer_printf(out, ": %s", cluster->errors[0]);
+    else if (cluster->state == CLUSTER_CONNECTING)
+        buffer_puts(out, ": no answer yet");
+}

@@ -1,0 +1,27 @@
+/* Short phrases that several outputs share. Whatever is appended is raw text. Any thread. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/units.h"
+#include "core/snapshot.h"
+
+/* "~14m02s", or "-". */
+struct label phrase_behind(double seconds, enum precision precision);
+/* "~55s", "never" or "-". */
+struct label phrase_catch_up(const struct group_view *group);
+/* The group's `why`, else the reason that it is unknown; may be "". */
+const char *phrase_why(const struct group_view *group);
+/* "STALLED billing: orders/2 stuck for 14m" */
+void phrase_headline(struct buffer *out, const struct group_view *group);
+/* "prod cannot be read: ..." or "prod is partly read: ...", for a cluster whose state is not ok. */
+void phrase_cluster_trouble(struct buffer *out, const struct cluster_view *cluster);
+
+static inline const char *phrase_plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static inline bool cluster_is_read(const struct cluster_view *cluster)
+{
+    return cluster->state == CLUSTER_OK || cluster->state == CLUSTER_PARTIAL;
+}

@@ -1,0 +1,19 @@
+/* Groups in order of urgency, each with its cluster. A ranking borrows from the snapshot, and is released
+ * with vec_free. Any thread. */
+#pragma once
+
+#include "base/vec.h"
+#include "core/snapshot.h"
+
+struct ranked {
+    const struct cluster_view *cluster;
+    const struct group_view *group;
+};
+
+struct ranking {
+    struct ranked *items;
+    size_t count, capacity;
+};
+
+struct ranking ranking_of_cluster(const struct cluster_view *cluster);
+struct ranking ranking_of_snapshot(const struct snapshot *snapshot);

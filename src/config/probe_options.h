@@ -5,7 +5,14 @@
 #include "config/option.h"
 
 struct probe_options {
-    char *topic; /* the probe runs if, and only if, this is set */
+    char *topic; /* --probe-topic: the dashboard and `serve` run the probe if, and only if, this is set */
+    int64_t interval_ms, ack_timeout_ms, late_ms;
+    char *commit_group; /* NULL: commits are not measured */
+
+    /* Read by `lagtop probe` alone, so that a stray `topic = orders` never makes a dashboard write. */
+    char *command_topic;
+    bool create;
+
     struct strings client_metrics;
 };
 

@@ -6,10 +6,10 @@
 
 struct ui_options {
     char *theme;
-    bool ascii;
-    bool no_peek;
-    struct strings
-        bindings; /* "KEY=ACTION": from --bind, and from the config file's [keys] as KEY = ACTION */
+    int64_t span_ms;
+    bool ascii, mouse, bell, no_peek;
+    /* "KEY=ACTION": from --bind, and from the config file's [keys] as KEY = ACTION. */
+    struct strings bindings;
 };
 
 extern const struct option_spec ui_option_table[];

@@ -1,0 +1,17 @@
+#include "source/kafka/thread.h"
+
+#include "base/mem.h"
+
+#include <signal.h>
+
+pthread_t thread_start(void *(*run)(void *argument), void *argument)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, run, argument) != 0)
+        mem_exhausted();
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return thread;
+}

@@ -1,11 +1,24 @@
 /* Which groups and topics to watch. A NULL filter lets everything through. */
 #pragma once
 
+#include "base/error.h"
 #include "base/vec.h"
 
 #include <stdbool.h>
 
+/* With no names and no patterns, everything is included. An exclusion outranks a pattern, and a name
+ * outranks an exclusion. Patterns are POSIX extended expressions, and match anywhere in a name. */
+struct filter_rules {
+    struct strings named_groups, groups, excluded_groups;
+    struct strings topics, excluded_topics;
+};
+
 struct filter;
+
+/* Keeps no pointer into `rules`. */
+struct filter *filter_new(const struct filter_rules *rules, struct error *error);
+void filter_free(struct filter *filter);
+bool filter_check_pattern(const char *pattern, struct error *error);
 
 bool filter_group(const struct filter *filter, const char *name);
 bool filter_topic(const struct filter *filter, const char *name);

@@ -1,6 +1,8 @@
 /* One row of the option table, from which flags, config keys and help are all derived. */
 #pragma once
 
+#include "base/error.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -40,7 +42,10 @@ struct option_spec {
     const char *argument; /* "DURATION" */
     const char *initial;  /* the default, as a user would write it; or NULL */
     const char *help;
-    const char *const *choices; /* ends with NULL */
-    int64_t least, most;        /* for quantities; a `most` of 0 is no limit */
-    bool secret;                /* its value is never shown, even in an error */
+    const char *const *choices;                            /* ends with NULL */
+    int64_t least, most;                                   /* for quantities; a `most` of 0 is no limit */
+    bool secret;                                           /* its value is never shown, even in an error */
+    bool advanced;                                         /* --help leaves it to --help-all */
+    bool flag_only;                                        /* refused as a key of the config file */
+    bool (*check)(const char *value, struct error *error); /* may be NULL */
 };

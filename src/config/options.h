@@ -33,7 +33,8 @@ struct cluster_options {
     char *bootstrap;      /* HOST:PORT,... wherever it was given */
     char *command_config; /* the path of -F, or NULL */
     struct connection *connection;
-    struct filter *filter;
+    struct filter_rules rules;
+    struct filter *filter; /* the rules, compiled */
 
     int64_t interval_ms;      /* --interval, 2s */
     int64_t timeout_ms;       /* --timeout, 10s */
@@ -52,7 +53,10 @@ struct cluster_options {
 struct options {
     enum command command;
     bool help, version;
-    char *file; /* replay's FILE */
+    bool help_all;                  /* --help-all, which sets `help` too */
+    char *config;                   /* the path of the config file, or NULL */
+    struct strings wanted_clusters; /* --cluster */
+    char *file;                     /* replay's FILE */
 
     int format; /* --output: an enum format that the command supports */
     char *record;
@@ -77,4 +81,6 @@ struct options {
 bool options_load(struct options *options, size_t argc, char *const argv[], struct error *error);
 void options_free(struct options *options);
 
+/* What fits a screen, and every option of the command. */
 void options_help(struct buffer *out, enum command command);
+void options_help_all(struct buffer *out, enum command command);

@@ -1,0 +1,70 @@
+#include "config/command.h"
+
+#include "config/options.h"
+
+#define AS(format) (1U << FORMAT_##format)
+#define ONE_OFF (AS(TABLE) | AS(JSON) | AS(CSV) | AS(MARKDOWN))
+
+const char *const format_names[] = {"", "table", "json", "jsonl", "csv", "markdown", NULL};
+
+const struct command_spec command_table[COMMAND_COUNT] = {
+    [COMMAND_DASHBOARD] = {"dashboard", "[COMMAND] [OPTION]...",
+                           "Shows which Kafka consumer group is in trouble, since when, and why.",
+                           .examples = {"lagtop -b kafka-1:9092",
+                                        "lagtop -b kafka-1:9093 -F client.properties --groups '^billing'"}},
+    [COMMAND_DEMO] = {"demo",
+                      "demo [OPTION]...",
+                      "The dashboard on simulated clusters; needs no Kafka.",
+                      ONE_OFF | AS(JSONL),
+                      {"lagtop demo", "lagtop demo --output markdown"}},
+    [COMMAND_SNAPSHOT] = {"snapshot",
+                          "snapshot [OPTION]...",
+                          "Prints the state of every group, once.",
+                          ONE_OFF,
+                          {"lagtop snapshot -b kafka-1:9092 --group billing",
+                           "lagtop snapshot --cluster prod --watch 30s --output json"}},
+    [COMMAND_CHECK] = {"check", "check [OPTION]...",
+                       "Prints one line; exits 0 ok, 1 warn, 2 error, 3 unknown.",
+                       .examples = {"lagtop check -b kafka-1:9092 --group billing"}},
+    [COMMAND_REPLAY] = {"replay",
+                        "replay FILE [OPTION]...",
+                        "The dashboard on a recording made with --record.",
+                        ONE_OFF | AS(JSONL),
+                        {"lagtop replay night.jsonl.zst", "lagtop replay night.jsonl.zst --output json"}},
+    [COMMAND_SERVE] = {"serve", "serve --listen HOST:PORT [OPTION]...",
+                       "Runs headless: metrics, an HTTP API and notifications.",
+                       .examples = {"lagtop serve -b kafka-1:9092 --listen 127.0.0.1:8000"}},
+    [COMMAND_DOCTOR] = {"doctor", "doctor [OPTION]...", "Tests each step of connecting, and each permission.",
+                        .examples = {"lagtop doctor -b kafka-1:9093 -F client.properties"}},
+    [COMMAND_PROBE] = {"probe",
+                       "probe --topic NAME [OPTION]...",
+                       "Writes and reads a canary topic, to measure it end to end.",
+                       AS(TABLE) | AS(JSON),
+                       {"lagtop probe -b kafka-1:9092 --topic canary --watch 30s"}},
+};
+
+void command_put_formats(struct buffer *out, enum command command)
+{
+    const char *separator = "";
+    for (unsigned format = 0; format_names[format]; format++) {
+        if (command_table[command].formats & (1U << format)) {
+            buffer_printf(out, "%s%s", separator, format_names[format]);
+            separator = "|";
+        }
+    }
+}
+
+void command_put_names(struct buffer *out, unsigned commands)
+{
+    for (unsigned command = 0; command < COMMAND_COUNT; command++) {
+        if (!(commands & (1U << command)))
+            continue;
+        if (command == COMMAND_DASHBOARD)
+            buffer_puts(out, "the dashboard");
+        else
+            buffer_printf(out, "`lagtop %s`", command_table[command].name);
+        int remaining = __builtin_popcount(commands >> (command + 1));
+        if (remaining > 0)
+            buffer_puts(out, remaining == 1 ? " and " : ", ");
+    }
+}

@@ -1,0 +1,148 @@
+#include "config/filter.h"
+
+#include "base/map.h"
+
+#include <regex.h>
+#include <string.h>
+
+enum {
+    PATTERN_MAX_BYTES = 16384,
+    /* regcomp writes each counted repeat out in full, so nested ones can take gigabytes. */
+    PATTERN_MAX_REPEATS = 10000,
+};
+
+struct patterns {
+    regex_t *items;
+    size_t count;
+};
+
+struct filter {
+    struct strings named_groups;
+    struct map named; /* the same, for looking up */
+    struct patterns groups, excluded_groups, topics, excluded_topics;
+};
+
+/* An upper bound on the copies that the counted repeats ask for, capped just above the limit. */
+static long count_repeats(const char *pattern)
+{
+    long nested = 1, widest = 1;
+    for (const char *at = pattern; (at = strchr(at, '{')) && nested * widest <= PATTERN_MAX_REPEATS; at++) {
+        char *end;
+        long count = strtol(at + 1, &end, 10);
+        if (*end == ',' && end[1] != '}')
+            count = strtol(end + 1, NULL, 10);
+        if (count > PATTERN_MAX_REPEATS)
+            return count;
+        if (count > 1 && at > pattern && strchr(")}", at[-1]))
+            nested *= count;
+        else if (count > widest)
+            widest = count;
+    }
+    return nested * widest;
+}
+
+static bool compile(regex_t *regex, const char *pattern, struct error *error)
+{
+    if (strlen(pattern) > PATTERN_MAX_BYTES)
+        return error_set(error, "a regular expression may be at most %d bytes long", PATTERN_MAX_BYTES);
+    if (count_repeats(pattern) > PATTERN_MAX_REPEATS)
+        return error_set(error, "'%s' repeats more than %d times: use * or +", pattern, PATTERN_MAX_REPEATS);
+    /* glibc takes \d for a plain d, so the pattern would quietly match nothing. */
+    for (const char *at = pattern; (at = strchr(at, '\\')) && at[1]; at += 2)
+        if (at[1] == 'd' || at[1] == 'D')
+            return error_set(error, "'%s' is not a POSIX regular expression: write %s for \\%c", pattern,
+                             at[1] == 'd' ? "[0-9]" : "[^0-9]", at[1]);
+
+    int code = regcomp(regex, pattern, REG_EXTENDED | REG_NOSUB);
+    if (code == 0)
+        return true;
+    char reason[128];
+    regerror(code, regex, reason, sizeof reason);
+    return error_set(error, "'%s' is not a valid regular expression: %s%s", pattern, reason,
+                     pattern[0] == '*' ? " (write .* for any text)" : "");
+}
+
+bool filter_check_pattern(const char *pattern, struct error *error)
+{
+    regex_t regex;
+    if (!compile(&regex, pattern, error))
+        return false;
+    regfree(&regex);
+    return true;
+}
+
+static bool patterns_compile(struct patterns *patterns, const struct strings *texts, struct error *error)
+{
+    patterns->items = mem_array(texts->count, sizeof(regex_t));
+    for (; patterns->count < texts->count; patterns->count++)
+        if (!compile(&patterns->items[patterns->count], texts->items[patterns->count], error))
+            return false;
+    return true;
+}
+
+static bool patterns_match(const struct patterns *patterns, const char *name)
+{
+    for (size_t i = 0; i < patterns->count; i++)
+        if (regexec(&patterns->items[i], name, 0, NULL, 0) == 0)
+            return true;
+    return false;
+}
+
+static void patterns_free(struct patterns *patterns)
+{
+    for (size_t i = 0; i < patterns->count; i++)
+        regfree(&patterns->items[i]);
+    free(patterns->items);
+}
+
+struct filter *filter_new(const struct filter_rules *rules, struct error *error)
+{
+    struct filter *filter = mem_alloc(sizeof *filter);
+    for (size_t i = 0; i < rules->named_groups.count; i++) {
+        char **name = &rules->named_groups.items[i];
+        if (!map_get(&filter->named, *name))
+            strings_add(&filter->named_groups, *name);
+        map_put(&filter->named, *name, filter);
+    }
+    if (patterns_compile(&filter->groups, &rules->groups, error) &&
+        patterns_compile(&filter->excluded_groups, &rules->excluded_groups, error) &&
+        patterns_compile(&filter->topics, &rules->topics, error) &&
+        patterns_compile(&filter->excluded_topics, &rules->excluded_topics, error))
+        return filter;
+    filter_free(filter);
+    return NULL;
+}
+
+void filter_free(struct filter *filter)
+{
+    if (!filter)
+        return;
+    strings_free(&filter->named_groups);
+    map_free(&filter->named, NULL);
+    patterns_free(&filter->groups);
+    patterns_free(&filter->excluded_groups);
+    patterns_free(&filter->topics);
+    patterns_free(&filter->excluded_topics);
+    free(filter);
+}
+
+bool filter_group(const struct filter *filter, const char *name)
+{
+    if (!filter || map_get(&filter->named, name))
+        return true;
+    bool includes_all = filter->named_groups.count == 0 && filter->groups.count == 0;
+    return (includes_all || patterns_match(&filter->groups, name)) &&
+           !patterns_match(&filter->excluded_groups, name);
+}
+
+bool filter_topic(const struct filter *filter, const char *name)
+{
+    return !filter || ((filter->topics.count == 0 || patterns_match(&filter->topics, name)) &&
+                       !patterns_match(&filter->excluded_topics, name));
+}
+
+const struct strings *filter_named_groups(const struct filter *filter)
+{
+    static const struct strings none;
+    return filter ? &filter->named_groups : &none;
+}

@@ -1,0 +1,21 @@
+#include "config/nearest.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+enum {
+    SHORTEST_ABBREVIATION = 3
+};
+
+void nearest_offer(struct nearest *nearest, const char *candidate)
+{
+    size_t distance = text_distance(nearest->typed, candidate);
+    /* Half of the right word is as near as two slips of the finger. */
+    if (distance > 2 && strlen(nearest->typed) >= SHORTEST_ABBREVIATION && strstr(candidate, nearest->typed))
+        distance = 2;
+    if (!nearest->word || distance < nearest->distance) {
+        nearest->word = candidate;
+        nearest->distance = distance;
+    }
+}

@@ -1,0 +1,12 @@
+/* Finds the word that a mistyped one was meant to be. Start with `{.typed = word}` and offer candidates. */
+#pragma once
+
+#include <stddef.h>
+
+struct nearest {
+    const char *typed;
+    const char *word; /* the best so far, or NULL */
+    size_t distance;
+};
+
+void nearest_offer(struct nearest *nearest, const char *candidate);

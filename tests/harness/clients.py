@@ -99,6 +99,7 @@ class Reader(Client):
     """A group's member, which commits what it has handled every second.
 
     At a record whose value is `poison` it gives up on that partition and goes on with its others.
+    With `assign`, it reads those partitions of its topics without joining, as Flink and Spark do.
     """
 
     def __init__(
@@ -110,6 +111,7 @@ class Reader(Client):
         client: str = "reader",
         poison: bytes | None = None,
         config: Mapping[str, Any] | None = None,
+        assign: Sequence[int] = (),
     ) -> None:
         super().__init__(rate)
         self.poison = poison
@@ -120,11 +122,16 @@ class Reader(Client):
             "client.id": client,
             "auto.offset.reset": "earliest",
             "auto.commit.interval.ms": 1000,
+            "heartbeat.interval.ms": 1000,
             "enable.auto.offset.store": False,
             **(config or {}),
         }
         self.consumer = Consumer({**client_config(bootstrap), **settings})
-        self.consumer.subscribe(list(topics), on_assign=self._on_assign, on_revoke=self._on_revoke)
+        if assign:
+            self.assigned = {(topic, partition) for topic in topics for partition in assign}
+            self.consumer.assign([TopicPartition(*where) for where in self.assigned])
+        else:
+            self.consumer.subscribe(list(topics), on_assign=self._on_assign, on_revoke=self._on_revoke)
 
     def _on_assign(self, _consumer: object, partitions: list[Any]) -> None:
         self.assigned = self.assigned | {(p.topic, p.partition) for p in partitions}

@@ -1,0 +1,168 @@
+/* The metrics under lagtop's own name. docs/serve.md lists them. */
+#include "output/exposition.h"
+#include "output/phrases.h"
+
+#include <math.h>
+
+static double known_time(int64_t time_ms)
+{
+    return time_ms > 0 ? (double)time_ms : NAN;
+}
+
+static double cluster_up(const struct subject *subject)
+{
+    return cluster_is_read(subject->cluster);
+}
+
+static double cluster_read_ms(const struct subject *subject)
+{
+    return known_time(subject->cluster->read_ms);
+}
+
+static bool cluster_state_label(struct buffer *series, const struct subject *subject)
+{
+    return exposition_label(series, "state", cluster_state_name(subject->cluster->state));
+}
+
+static double broker_up(const struct subject *subject)
+{
+    const struct broker_view *broker = subject->row;
+    return broker->error == NULL;
+}
+
+static bool verdict_labels(struct buffer *series, enum status status, enum severity severity)
+{
+    exposition_label(series, "status", status_name(status));
+    return exposition_label(series, "severity", severity_name(severity));
+}
+
+static bool group_status_labels(struct buffer *series, const struct subject *subject)
+{
+    return verdict_labels(series, subject->group->status, subject->group->severity);
+}
+
+static bool troubled_partition_labels(struct buffer *series, const struct subject *subject)
+{
+    const struct partition_view *partition = subject->partition;
+    return severity_alarms(partition->severity) &&
+           verdict_labels(series, partition->status, partition->severity);
+}
+
+static bool cause_label(struct buffer *series, const struct subject *subject)
+{
+    return exposition_label(series, "cause", cause_name(subject->group->cause));
+}
+
+static bool reading_label(struct buffer *series, const struct subject *subject)
+{
+    return exposition_label(series, "reading", reading_name(subject->group->reading));
+}
+
+static double group_severity(const struct subject *subject)
+{
+    static const double levels[SEVERITY_COUNT] = {
+        [SEVERITY_OK] = 0, [SEVERITY_UNKNOWN] = NAN, [SEVERITY_WARN] = 1, [SEVERITY_ERROR] = 2};
+    return levels[subject->group->severity];
+}
+
+static double group_since_ms(const struct subject *subject)
+{
+    return known_time(subject->group->since_ms);
+}
+
+static double group_read_ms(const struct subject *subject)
+{
+    return known_time(subject->group->read_ms);
+}
+
+double metric_group_members(const struct subject *subject)
+{
+    return subject->group->members_known ? (double)subject->group->member_count : NAN;
+}
+
+#define GROUP(member) SCOPE_GROUP, FIGURE(group_view, member)
+
+static const struct family families[] = {
+    {"lagtop_cluster_up", "1 if the cluster can be read, wholly or in part.", SCOPE_CLUSTER,
+     .value = cluster_up},
+    {"lagtop_cluster_state", "The cluster's state, in a label.", SCOPE_CLUSTER,
+     .labels = cluster_state_label},
+    {"lagtop_cluster_errors", "How many errors stand against the cluster now.", SCOPE_CLUSTER,
+     FIGURE(cluster_view, error_count)},
+    {"lagtop_cluster_read_timestamp_seconds", "When the cluster's newest figures were read.", SCOPE_CLUSTER,
+     .value = cluster_read_ms, .from_ms = true},
+    {"lagtop_cluster_untracked_groups", "Groups beyond the most that lagtop tracks.", SCOPE_CLUSTER,
+     FIGURE(cluster_view, untracked_groups)},
+    {"lagtop_broker_up", "1 if the broker answers.", SCOPE_BROKER, .value = broker_up},
+
+    {"lagtop_group_status", "The group's verdict, in labels.", SCOPE_GROUP, .labels = group_status_labels},
+    {"lagtop_group_severity", "0 ok, 1 warn, 2 error.", SCOPE_GROUP, .value = group_severity},
+    {"lagtop_group_cause", "The cause of the group's trouble, in a label.", SCOPE_GROUP,
+     .labels = cause_label},
+    {"lagtop_group_since_timestamp_seconds", "When the group's trouble began.", SCOPE_GROUP,
+     .value = group_since_ms, .from_ms = true},
+    {"lagtop_group_read_timestamp_seconds", "When the group's figures were read.", SCOPE_GROUP,
+     .value = group_read_ms, .from_ms = true},
+    {"lagtop_group_members", "Members of the group.", SCOPE_GROUP, .value = metric_group_members},
+    {"lagtop_group_lag", "The sum of the known lags of the group's partitions.", GROUP(lag)},
+    {"lagtop_group_lag_complete", "0 if some partition's lag is unknown.", GROUP(lag_complete)},
+    {"lagtop_group_lag_seconds", "The age of the oldest unread record.", GROUP(lag_seconds)},
+    {"lagtop_group_in_rate", "Offsets produced per second.", GROUP(in_rate)},
+    {"lagtop_group_out_rate", "Offsets committed per second.", GROUP(out_rate)},
+    {"lagtop_group_catch_up_seconds", "Until the slowest partition has caught up.", GROUP(eta_seconds)},
+    {"lagtop_group_loss_in_seconds", "Until retention reaches an unread record.", GROUP(loss_in_seconds)},
+    {"lagtop_group_lost_records", "Offsets that were deleted unread.", GROUP(lost_records)},
+    {"lagtop_group_uncommitted", "Offsets retained on partitions that have no commit.", GROUP(uncommitted)},
+    {"lagtop_group_read_lag", "The lag that the group's consumers report.", GROUP(read_lag)},
+    {"lagtop_group_reading", "What the read lag says beside the committed lag, in a label.", SCOPE_GROUP,
+     .labels = reading_label},
+
+    {"lagtop_partition_status", "The verdict of a partition in trouble, in labels.", SCOPE_PARTITION,
+     .labels = troubled_partition_labels},
+    {"lagtop_partition_read_lag", "The lag that the partition's consumer reports.", SCOPE_PARTITION,
+     FIGURE(partition_view, read_lag)},
+    {0},
+};
+
+const struct dialect lagtop_dialect = {"cluster", "group", .families = families};
+
+static double probe_up(const struct subject *subject)
+{
+    return subject->cluster->probe->error[0] == '\0';
+}
+
+/* `at` gives the scope and the figure. */
+// clang-format off
+#define LATENCIES(name, help, at, latency)                                                                   \
+    {name "_p50_seconds", help ": the median.", at(latency.p50_ms), .from_ms = true},                        \
+    {name "_p99_seconds", help ": the 99th percentile.", at(latency.p99_ms), .from_ms = true},               \
+    {name "_max_seconds", help ": the longest.", at(latency.max_ms), .from_ms = true}
+
+#define PROBE_FIGURES(prefix, at)                                                                            \
+    {prefix "produced_total", "Probe records acknowledged.", at(produced), .kind = "counter"},               \
+    {prefix "consumed_total", "Probe records read back.", at(consumed), .kind = "counter"},                  \
+    {prefix "lost_total", "Probe records acknowledged but never read.", at(lost), .kind = "counter"},        \
+    {prefix "duplicated_total", "Probe records read twice.", at(duplicated), .kind = "counter"},             \
+    {prefix "late_total", "Probe records read back late.", at(late), .kind = "counter"},                     \
+    {prefix "produce_availability", "The share of recent writes that succeeded.", at(produce_availability)}, \
+    {prefix "consume_availability", "The share of recent records read in time.", at(consume_availability)},  \
+    LATENCIES(prefix "ack", "From sending to acknowledgement", at, ack),                                     \
+    LATENCIES(prefix "round_trip", "From sending to reading back", at, round_trip)
+// clang-format on
+
+#define REPORT(member) SCOPE_PROBE, FIGURE(probe_report, member)
+#define OVERALL(member) REPORT(overall.member)
+#define BROKER(member) SCOPE_PROBE_BROKER, FIGURE(probe_broker, member)
+#define PER_BROKER(member) BROKER(figures.member)
+
+static const struct family probe_families[] = {
+    {"lagtop_probe_up", "1 if the probe is running.", SCOPE_PROBE, .value = probe_up},
+    PROBE_FIGURES("lagtop_probe_", OVERALL),
+    LATENCIES("lagtop_probe_commit", "The time that a commit takes", REPORT, commit),
+    {"lagtop_probe_broker_partitions", "Partitions of the probe's topic that it leads.", BROKER(partitions)},
+    {"lagtop_probe_broker_sick", "1 if the broker is failing or very slow.", BROKER(sick)},
+    PROBE_FIGURES("lagtop_probe_broker_", PER_BROKER),
+    {0},
+};
+
+const struct dialect probe_dialect = {"cluster", .families = probe_families};

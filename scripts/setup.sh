@@ -35,10 +35,6 @@ has_module() {
     python3 -c "import $1" 2>/dev/null
 }
 
-has_file() {
-    [[ -e $1 ]]
-}
-
 is_debian() {
     has_command apt-get && has_command dpkg
 }
@@ -123,12 +119,15 @@ need_python() {
     export PATH=$venv/bin:$PATH:/usr/sbin PYTHONPATH=$root/tests:$root/tools
 }
 
+find_conda() {
+    type -P micromamba mamba conda "${MAMBA_EXE:-}" "${CONDA_EXE:-}"
+}
+
 # Fetches conda-forge's librdkafka, once, if a conda is at hand.
 fetch_conda_librdkafka() {
     local prefix=$cache/librdkafka conda
     [[ -e $prefix/lib/librdkafka.so.1 ]] && return
-    conda=$(type -P micromamba mamba conda "${MAMBA_EXE:-}" "${CONDA_EXE:-}" | head -n 1)
-    [[ $conda ]] || return 1
+    read -r conda < <(find_conda) || return 1
     say "Installing with $(basename "$conda"), into $prefix: librdkafka, from conda-forge"
     quietly "$conda" create -y -q -p "$prefix" --override-channels -c conda-forge \
         "librdkafka>=$PREFERRED_LIBRDKAFKA"
@@ -159,7 +158,7 @@ choose_librdkafka() {
 
 # need_to_build [PURPOSE...]: all that the build needs, and more, in one call to the package manager.
 need_to_build() {
-    if is_debian; then need build librdkafka "$@"; else need build "$@"; fi
+    if is_debian || [[ -z $(find_conda) ]]; then need build librdkafka "$@"; else need build "$@"; fi
     choose_librdkafka
 }
 

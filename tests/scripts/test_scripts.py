@@ -1,0 +1,59 @@
+"""The include check, and the set-up on a system that it cannot install to."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from harness.binary import ROOT
+
+
+def check_includes(src, files):
+    for name, text in files.items():
+        (src / name).parent.mkdir(parents=True, exist_ok=True)
+        (src / name).write_text(text)
+    return subprocess.run(
+        [sys.executable, ROOT / "scripts/check-includes", src], capture_output=True, text=True
+    )
+
+
+def test_includes_may_point_down(tmp_path):
+    files = {
+        "ui/term/screen.c": '#include "core/snapshot.h"\n#include <curses.h>',
+        "source/kafka/poll.c": "#include <librdkafka/rdkafka.h>",
+        "core/rate.c": "/* over time(s) */",
+    }
+    assert check_includes(tmp_path, files).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("files", "complaint"),
+    [
+        ({"core/a.c": '#include "config/options.h"'}, "core/a.c:1: config/options.h"),
+        ({"ui/a.c": '#include "../source/source.h"'}, "write the path from src/"),
+        ({"ui/views/a.c": "#include <ncursesw/curses.h>"}, "belongs to src/ui/term/"),
+        ({"source/demo/a.c": "#include <librdkafka/rdkafka.h>"}, "belongs to src/source/kafka/"),
+        (
+            {"app/a.c": '#include "source/kafka/b.h"', "source/kafka/b.h": "#include <librdkafka/rdkafka.h>"},
+            "source/kafka/b.h brings in librdkafka",
+        ),
+        ({"core/a.c": "long now = time(NULL);"}, "no I/O and no clock"),
+    ],
+)
+def test_an_include_that_points_elsewhere_is_named(tmp_path, files, complaint):
+    done = check_includes(tmp_path, files)
+    assert done.returncode == 1
+    assert complaint in done.stdout
+
+
+@pytest.mark.parametrize(("script", "needs_java"), [("run", False), ("test", True)])
+def test_a_system_without_apt_gets_the_list_of_packages(tmp_path, script, needs_java):
+    for tool in ("bash", "dirname", "grep"):
+        (tmp_path / tool).symlink_to(shutil.which(tool))
+    env = {"PATH": str(tmp_path), "HOME": str(tmp_path)}
+    done = subprocess.run([ROOT / "scripts" / script], env=env, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "libuv1-dev" in done.stderr
+    assert "librdkafka-dev" in done.stderr
+    assert ("default-jre-headless" in done.stderr) == needs_java

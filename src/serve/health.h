@@ -1,0 +1,13 @@
+/* lagtop's own health, as metrics. Any thread may count. */
+#pragma once
+
+#include "base/buffer.h"
+
+#include <stdatomic.h>
+
+struct health {
+    atomic_size_t notifications_sent, notifications_failed, notifications_dropped, notifications_pending;
+    atomic_bool reload_failed;
+};
+
+void health_write(struct buffer *out, const struct health *health);

@@ -1,0 +1,51 @@
+/* A read-only HTTP server. Each connection has a thread of its own, so neither rendering nor a slow client
+ * can delay the engine's loop or another client. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "base/error.h"
+
+enum http_status {
+    HTTP_OK = 200,
+    HTTP_UNAUTHORIZED = 401,
+    HTTP_NOT_FOUND = 404,
+    HTTP_METHOD_NOT_ALLOWED = 405,
+    HTTP_CONTENT_TOO_LARGE = 413,
+    HTTP_UNAVAILABLE = 503
+};
+
+struct http_request {
+    const char *path;          /* still percent-encoded, without the query */
+    const char *authorization; /* or NULL */
+    bool reads;                /* GET or HEAD */
+    bool has_body;             /* which is never read */
+    bool accepts_gzip;
+};
+
+struct http_reply {
+    enum http_status status;
+    const char *content_type;
+    const struct buffer *page; /* serve/page.h; given away */
+    bool gzipped;
+};
+
+struct http_setup {
+    int listen_fd;          /* taken over */
+    const char *cert, *key; /* PEM text that outlives the server; NULL for plain HTTP */
+    struct clock clock;
+    /* Called on many threads at once. */
+    struct http_reply (*answer)(void *context, const struct http_request *request);
+    void *context;
+};
+
+struct http;
+
+struct http *http_start(const struct http_setup *setup, struct error *error);
+/* Cuts every connection, and waits for their threads. */
+void http_stop(struct http *http);
+/* Cuts the connections that are past their limits. Call it about once a second. */
+void http_sweep(struct http *http);
+
+/* Whether an Accept-Encoding header, which may be NULL, allows gzip. */
+bool http_accepts_gzip(const char *header);

@@ -18,10 +18,11 @@ include(Themes)
 lagtop_layer(base PkgConfig::utf8proc uthash Threads::Threads m)
 lagtop_layer(core lagtop_base)
 lagtop_layer(config lagtop_base PkgConfig::inih PkgConfig::openssl)
-lagtop_layer(net lagtop_base PkgConfig::curl PkgConfig::libuv)
-lagtop_layer(source lagtop_core lagtop_config lagtop_net rdkafka PkgConfig::jansson PkgConfig::zstd)
+lagtop_layer(source lagtop_core lagtop_config
+    rdkafka PkgConfig::libuv PkgConfig::jansson PkgConfig::zstd PkgConfig::curl)
 lagtop_layer(output lagtop_core PkgConfig::jansson)
-lagtop_layer(serve lagtop_output lagtop_config lagtop_net PkgConfig::microhttpd PkgConfig::zlib)
+lagtop_layer(serve lagtop_output lagtop_config
+    PkgConfig::microhttpd PkgConfig::curl PkgConfig::zlib PkgConfig::libuv)
 lagtop_layer(ui lagtop_output lagtop_config builtin_themes PkgConfig::ncursesw)
 lagtop_layer(app lagtop_source lagtop_serve lagtop_ui)
 

@@ -4,6 +4,7 @@
 #include "base/mem.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define VEC(type)                                                                                            \
     struct {                                                                                                 \
@@ -18,11 +19,15 @@
 #define vec_push(vec, ...)                                                                                   \
     (vec_reserve((vec), (vec)->count + 1), (vec)->items[(vec)->count++] = (__VA_ARGS__))
 
+/* Drops the first item. */
+#define vec_shift(vec)                                                                                       \
+    memmove((vec)->items, (vec)->items + 1, --(vec)->count * sizeof(__typeof__(*(vec)->items)))
+
 #define vec_free(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
 
 /* Declares `item`, a pointer to each element in turn. */
 #define vec_each(item, vec)                                                                                  \
-    for (__typeof__((vec)->items)(item) = (vec)->items; (item) && (item) < (vec)->items + (vec)->count;      \
+    for (__typeof__ (&(vec)->items[0])(item) = (vec)->items; (item) && (item) < (vec)->items + (vec)->count; \
          (item)++)
 
 __attribute__((returns_nonnull)) static inline void *vec_grown(void *items, size_t *capacity, size_t wanted,

@@ -15,6 +15,8 @@ struct latency {
 
 struct probe_figures {
     int64_t produced, consumed, lost, duplicated, late;
+    int64_t failed;                                    /* not acknowledged in time */
+    int64_t pending;                                   /* sent, and neither read back nor given up */
     double produce_availability, consume_availability; /* 0 to 1 */
     struct latency ack, round_trip;
 };
@@ -31,6 +33,7 @@ struct probe_report {
     char error[256];   /* why it is not running; "" when it is */
     int64_t window_ms; /* availability and latency cover this much; counts cover the whole run */
     struct probe_figures overall;
+    int64_t commits, commits_failed;
     struct latency commit;
     size_t broker_count;
     struct probe_broker brokers[PROBE_MAX_BROKERS];

@@ -66,6 +66,9 @@ struct sample_offsets {
     bool after_gap; /* past only: what happened since the previous point is not known */
 };
 
+/* In SAMPLE_READ_LAGS an UNKNOWN offset says that the client has gone silent, and an UNKNOWN partition
+ * carries the largest records-lag-max among the members. Values lapse after 30 s. */
+
 struct sample_health {
     enum cluster_state state;
     const char *const *errors; /* one line each; while connecting, what is being waited for */

@@ -70,7 +70,7 @@ struct group_view {
     int64_t live_lag;  /* the same without INACTIVE partitions */
     bool lag_complete; /* false: "at least" */
     int64_t lost_records, uncommitted;
-    int64_t read_lag;
+    int64_t read_lag, read_lag_max; /* as its consumers report: the sum, and the largest records-lag-max */
     enum reading reading;
     double lag_seconds;
     enum precision precision;

@@ -155,3 +155,11 @@ static inline bool group_state_rebalancing(enum group_state state)
 {
     return state == GROUP_PREPARING_REBALANCE || state == GROUP_COMPLETING_REBALANCE;
 }
+
+/* The sum of two counts, either of which may be UNKNOWN; it saturates. */
+static inline int64_t add_offsets(int64_t a, int64_t b)
+{
+    if (a < 0 || b < 0)
+        return a < 0 ? b : a;
+    return a > INT64_MAX - b ? INT64_MAX : a + b;
+}

@@ -27,7 +27,7 @@
 
 /* Declares `item`, a pointer to each element in turn. */
 #define vec_each(item, vec)                                                                                  \
-    for (__typeof__ (&(vec)->items[0])(item) = (vec)->items; (item) && (item) < (vec)->items + (vec)->count; \
+    for (__typeof__(*(vec)->items) *(item) = (vec)->items; (item) && (item) < (vec)->items + (vec)->count;   \
          (item)++)
 
 __attribute__((returns_nonnull)) static inline void *vec_grown(void *items, size_t *capacity, size_t wanted,

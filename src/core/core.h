@@ -19,5 +19,9 @@ void core_tick(struct core *core, int64_t now_ms);
 /* Sets, or with NULL clears, the snapshots' notice. */
 void core_set_notice(struct core *core, const char *notice);
 
-/* The state at the last tick, or as `focus` (which may be NULL) asks. The caller releases it. */
+/* Forgets a cluster. */
+void core_drop(struct core *core, const char *cluster);
+
+/* The state at the last tick, or as `focus` (which may be NULL) asks. No sample may have been added since
+ * that tick. The caller releases it. */
 const struct snapshot *core_snapshot(struct core *core, const struct focus *focus);

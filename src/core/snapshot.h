@@ -46,6 +46,7 @@ struct evidence {
     double rhythm_seconds;  /* the group's usual time between commits */
     int64_t offsets;        /* by which the commit went back, or is ahead */
     enum status underlying; /* for LOSS: what the partition would be otherwise */
+    int64_t watched_ms;     /* for REASON_WATCHING: since when */
     bool since_is_bound;    /* it began at `since_ms` or earlier */
     bool over_objective;
 };

@@ -11,7 +11,7 @@ static const char *const cluster_states[CLUSTER_STATE_COUNT] = {"connecting", "o
 
 static const char *const reasons[REASON_COUNT] = {
     NULL,        "no_commit",    "no_leader", "denied", "unreadable", "stale",   "watching",
-    "not_found", "not_measured", "gone",      "marker", "in_turn",    "ignored",
+    "not_found", "not_measured", "gone",      "marker", "in_turn",    "ignored", "no_history",
 };
 
 const char *status_name(enum status status)
@@ -71,6 +71,7 @@ const char *reason_phrase(enum reason reason)
         [REASON_MARKER] = "probably a marker",
         [REASON_IN_TURN] = "waiting its turn",
         [REASON_IGNORED] = "ignored",
+        [REASON_NO_HISTORY] = "not known this far back",
     };
     return phrases[reason];
 }

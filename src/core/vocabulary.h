@@ -1,6 +1,7 @@
 /* The words of lagtop: statuses, causes and their kin, as docs/verdicts.md explains them. */
 #pragma once
 
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -71,6 +72,7 @@ enum reason {
     REASON_MARKER,  /* a resting residue, probably a transaction marker */
     REASON_IN_TURN, /* waiting while its owner drains another partition */
     REASON_IGNORED,
+    REASON_NO_HISTORY, /* in a view of the past */
     REASON_COUNT
 };
 
@@ -162,4 +164,12 @@ static inline int64_t add_offsets(int64_t a, int64_t b)
     if (a < 0 || b < 0)
         return a < 0 ? b : a;
     return a > INT64_MAX - b ? INT64_MAX : a + b;
+}
+
+/* The same for reals, where NaN is unknown. */
+static inline double add_reals(double a, double b)
+{
+    if (isnan(a) || isnan(b))
+        return isnan(a) ? b : a;
+    return a + b;
 }

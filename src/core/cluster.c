@@ -1,0 +1,216 @@
+#include "core/cluster.h"
+
+#include "base/shared.h"
+#include "base/units.h"
+#include "core/verdict/verdict.h"
+
+#include <string.h>
+
+#define GONE_SHOWN_MS MINUTE_MS
+
+enum {
+    FINEST_DENSITY = 8,
+    CURSORS_TIMES_DENSITY = 40000
+};
+
+struct cluster *cluster_new(const char *name)
+{
+    struct cluster *cluster = mem_alloc(sizeof *cluster);
+    cluster->name = shared_text(name);
+    cluster->overrides = overrides_new(NULL);
+    cluster->tick = 1;
+    return cluster;
+}
+
+void cluster_free(struct cluster *cluster)
+{
+    vec_each(group, &cluster->groups)
+        group_free(*group);
+    vec_each(topic, &cluster->topics)
+        topic_free(*topic);
+    vec_each(error, &cluster->errors)
+        shared_release(*error);
+    vec_each(broker, &cluster->brokers) {
+        shared_release(broker->address);
+        shared_release(broker->error);
+    }
+    vec_free(&cluster->groups);
+    vec_free(&cluster->topics);
+    vec_free(&cluster->errors);
+    vec_free(&cluster->brokers);
+    map_free(&cluster->groups_by_name, NULL);
+    map_free(&cluster->topics_by_name, NULL);
+    events_free(&cluster->events);
+    overrides_free(cluster->overrides);
+    shared_release(cluster->hindsight.note);
+    shared_release(cluster->probe);
+    shared_release(cluster->view);
+    shared_release(cluster->name);
+    free(cluster);
+}
+
+struct topic *cluster_topic(struct cluster *cluster, const char *name)
+{
+    struct topic *topic = map_get(&cluster->topics_by_name, name);
+    if (!topic) {
+        topic = topic_new(name);
+        map_put(&cluster->topics_by_name, name, topic);
+        vec_push(&cluster->topics, topic);
+        cluster->sorted = false;
+    }
+    return topic;
+}
+
+struct group *cluster_group(struct cluster *cluster, const char *name)
+{
+    struct group *group = map_get(&cluster->groups_by_name, name);
+    if (group)
+        return group;
+    if (cluster->groups.count >= LIMIT_GROUPS) {
+        cluster->overflowed = true;
+        return NULL;
+    }
+    group = group_new(name);
+    group->override = overrides_for(cluster->overrides, name);
+    map_put(&cluster->groups_by_name, name, group);
+    vec_push(&cluster->groups, group);
+    cluster->sorted = false;
+    return group;
+}
+
+int cluster_density(const struct cluster *cluster)
+{
+    size_t density = FINEST_DENSITY;
+    while (density > 1 && cluster->cursor_count * density > CURSORS_TIMES_DENSITY)
+        density /= 2;
+    return (int)density;
+}
+
+void cluster_changed(struct cluster *cluster)
+{
+    shared_release(cluster->view);
+    cluster->view = NULL;
+}
+
+void cluster_change_all_groups(struct cluster *cluster)
+{
+    vec_each(group, &cluster->groups)
+        (*group)->changed = true;
+}
+
+static void drop_gone_topics(struct cluster *cluster)
+{
+    vec_each(group, &cluster->groups)
+        cluster->cursor_count -= group_prune(*group);
+    size_t kept = 0;
+    vec_each(topic, &cluster->topics) {
+        if ((*topic)->gone) {
+            map_remove(&cluster->topics_by_name, (*topic)->name);
+            topic_free(*topic);
+        } else {
+            cluster->topics.items[kept++] = *topic;
+        }
+    }
+    cluster->topics.count = kept;
+}
+
+static void drop_gone_groups(struct cluster *cluster, int64_t now_ms)
+{
+    size_t kept = 0;
+    vec_each(slot, &cluster->groups) {
+        struct group *group = *slot;
+        if (group->gone_ms && llabs(now_ms - group->gone_ms) >= GONE_SHOWN_MS) {
+            cluster->cursor_count -= group->cursors.count;
+            map_remove(&cluster->groups_by_name, group->name);
+            group_free(group);
+            cluster_changed(cluster);
+        } else {
+            cluster->groups.items[kept++] = group;
+        }
+    }
+    cluster->groups.count = kept;
+}
+
+/* Groups and topics alike begin with their name. */
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(**(const char *const *const *)left, **(const char *const *const *)right);
+}
+
+static void sort(struct cluster *cluster)
+{
+    if (cluster->groups.count)
+        qsort(cluster->groups.items, cluster->groups.count, sizeof(struct group *), compare_names);
+    if (cluster->topics.count)
+        qsort(cluster->topics.items, cluster->topics.count, sizeof(struct topic *), compare_names);
+    cluster->sorted = true;
+}
+
+static void notice_revisions(const struct cluster *cluster, struct group *group)
+{
+    vec_each(cursor, &group->cursors) {
+        const struct partition *partition = cursor_partition(cursor);
+        group->changed |= partition->revised == cluster->tick;
+        if (partition->backfilled == cluster->tick)
+            group->trend.step_ms = 0;
+    }
+}
+
+static void announce(struct cluster *cluster, const struct group_view *before, const struct group_view *view,
+                     int64_t now_ms)
+{
+    if (!severity_alarms(view->severity) && !(before && severity_alarms(before->severity)))
+        return;
+    struct event event = {now_ms, EVENT_VERDICT, view->severity, .group = view->name};
+    if (view->worst && severity_alarms(view->severity)) {
+        event.topic = view->worst->topic;
+        event.partition = view->worst->partition;
+    }
+    events_add(&cluster->events, event, "%s%s%s", status_name(view->status), *view->why ? ": " : "",
+               view->why);
+}
+
+static void judge(struct cluster *cluster, struct group *group, int64_t now_ms,
+                  const struct view_style *style)
+{
+    const struct group_view *before = group->view;
+    group->view = verdict_give(cluster, group, now_ms, style);
+    group->changed = false;
+    if (group_note_verdict(group, group->view, now_ms))
+        announce(cluster, before, group->view, now_ms);
+    shared_release(before);
+    cluster_changed(cluster);
+}
+
+void cluster_tick(struct cluster *cluster, int64_t now_ms, const struct view_style *style)
+{
+    if (cluster->lost_topics)
+        drop_gone_topics(cluster);
+    drop_gone_groups(cluster, now_ms);
+    if (!cluster->sorted)
+        sort(cluster);
+
+    int density = cluster_density(cluster);
+    vec_each(slot, &cluster->groups) {
+        struct group *group = *slot;
+        if (group->waiting)
+            group_pair(group, density, &cluster->events);
+        if (cluster->revised)
+            notice_revisions(cluster, group);
+        if (group->changed || now_ms >= group->due_ms)
+            judge(cluster, group, now_ms, style);
+    }
+    cluster->revised = cluster->lost_topics = false;
+    cluster->tick++;
+}
+
+void cluster_restyle(struct cluster *cluster, int64_t now_ms, const struct view_style *style)
+{
+    vec_each(slot, &cluster->groups) {
+        struct group *group = *slot;
+        const struct group_view *before = group->view;
+        group->view = verdict_restyle(group, now_ms, style);
+        shared_release(before);
+    }
+    cluster_changed(cluster);
+}

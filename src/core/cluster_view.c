@@ -1,0 +1,155 @@
+#include "core/cluster_view.h"
+
+#include "base/shared.h"
+#include "base/units.h"
+#include "core/verdict/verdict.h"
+
+#include <math.h>
+
+struct totals totals_empty(void)
+{
+    struct totals totals = {
+        .lag = UNKNOWN, .lag_complete = true, .lag_seconds = NAN, .in_rate = NAN, .out_rate = NAN};
+    for (size_t i = 0; i < TREND_POINTS; i++)
+        totals.trend[i] = NAN;
+    return totals;
+}
+
+void totals_add(struct totals *sum, const struct totals *part)
+{
+    sum->groups += part->groups;
+    sum->partitions += part->partitions;
+    sum->inactive += part->inactive;
+    for (size_t i = 0; i < SEVERITY_COUNT; i++)
+        sum->by_severity[i] += part->by_severity[i];
+    sum->lag = add_offsets(sum->lag, part->lag);
+    sum->lag_complete &= part->lag_complete;
+    if (part->precision && !(part->lag_seconds <= sum->lag_seconds)) {
+        sum->lag_seconds = part->lag_seconds;
+        sum->precision = part->precision;
+    }
+    sum->in_rate = add_reals(sum->in_rate, part->in_rate);
+    sum->out_rate = add_reals(sum->out_rate, part->out_rate);
+    for (size_t i = 0; i < TREND_POINTS; i++)
+        sum->trend[i] = (float)add_reals(sum->trend[i], part->trend[i]);
+}
+
+static struct totals totals_of(const struct group_view *group)
+{
+    struct totals totals = {.lag = group->live_lag,
+                            .lag_complete = group->lag_complete,
+                            .lag_seconds = group->lag_seconds,
+                            .precision = group->precision,
+                            .in_rate = group->in_rate,
+                            .out_rate = group->out_rate};
+    memcpy(totals.trend, group->trend, sizeof totals.trend);
+    if (group->status == STATUS_INACTIVE) {
+        totals = totals_empty();
+        totals.inactive = 1;
+    }
+    totals.groups = 1;
+    totals.partitions = group->partition_count;
+    totals.by_severity[group->severity] = 1;
+    return totals;
+}
+
+static void release_all(const void *blocks, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        shared_release(((const void *const *)blocks)[i]);
+    free((void *)blocks);
+}
+
+static void *retain_all(const void *blocks, size_t count)
+{
+    const void **copy = mem_copy(blocks, count, sizeof *copy);
+    for (size_t i = 0; i < count; i++)
+        shared_retain(copy[i]);
+    return copy;
+}
+
+static void finish(void *block)
+{
+    struct cluster_view *view = block;
+    release_all(view->errors, view->error_count);
+    release_all(view->groups, view->group_count);
+    release_all(view->topics, view->topic_count);
+    release_all(view->events, view->event_count);
+    for (size_t i = 0; i < view->broker_count; i++) {
+        shared_release(view->brokers[i].address);
+        shared_release(view->brokers[i].error);
+    }
+    free((void *)view->brokers);
+    shared_release(view->name);
+    shared_release(view->hindsight_note);
+    shared_release(view->probe);
+}
+
+static void add_groups(struct cluster_view *view, struct cluster *cluster, int64_t at_ms,
+                       const struct view_style *style)
+{
+    const struct group_view **groups = mem_array(cluster->groups.count, sizeof(struct group_view *));
+    view->groups = groups;
+    view->totals = totals_empty();
+    vec_each(slot, &cluster->groups) {
+        const struct group_view *group =
+            at_ms ? verdict_recall(*slot, at_ms, style) : shared_retain((*slot)->view);
+        struct totals totals = totals_of(group);
+        totals_add(&view->totals, &totals);
+        view->read_ms = max64(view->read_ms, group->read_ms);
+        groups[view->group_count++] = group;
+    }
+    view->totals.lag_complete &= view->state == CLUSTER_OK && !view->untracked_groups;
+    if (!view->group_count)
+        view->read_ms = view->state == CLUSTER_OK ? cluster->heard_ms : 0;
+}
+
+static void add_surroundings(struct cluster_view *view, struct cluster *cluster, int64_t at_ms)
+{
+    const struct topic_view **topics = mem_array(cluster->topics.count, sizeof(struct topic_view *));
+    view->topics = topics;
+    vec_each(topic, &cluster->topics)
+        topics[view->topic_count++] = shared_retain(topic_view(*topic));
+
+    view->broker_count = cluster->brokers.count;
+    view->brokers = mem_copy(cluster->brokers.items, view->broker_count, sizeof *view->brokers);
+    vec_each(broker, &cluster->brokers) {
+        shared_retain(broker->address);
+        shared_retain(broker->error);
+    }
+
+    view->event_count = cluster->events.count;
+    while (at_ms && view->event_count && cluster->events.items[view->event_count - 1]->time_ms > at_ms)
+        view->event_count--;
+    view->events = retain_all(cluster->events.items, view->event_count);
+}
+
+static void add_errors(struct cluster_view *view, const struct cluster *cluster)
+{
+    const char **errors = retain_all(cluster->errors.items, cluster->errors.count);
+    view->error_count = cluster->errors.count;
+    if (cluster->overflowed) {
+        errors = mem_resize(errors, view->error_count + 1, sizeof *errors);
+        errors[view->error_count++] =
+            shared_text("more than lagtop tracks: narrow it with --groups or --topics");
+        view->state = view->state == CLUSTER_OK ? CLUSTER_PARTIAL : view->state;
+    }
+    view->errors = errors;
+}
+
+const struct cluster_view *cluster_view_new(struct cluster *cluster, int64_t at_ms,
+                                            const struct view_style *style)
+{
+    struct cluster_view *view = shared_new(sizeof *view, finish);
+    *view = (struct cluster_view){.name = shared_retain(cluster->name),
+                                  .state = cluster->state,
+                                  .untracked_groups = cluster->untracked_groups,
+                                  .hindsight_done = cluster->hindsight.groups_done,
+                                  .hindsight_wanted = cluster->hindsight.groups_wanted,
+                                  .hindsight_note = shared_retain(cluster->hindsight.note),
+                                  .probe = shared_retain(cluster->probe)};
+    add_errors(view, cluster);
+    add_groups(view, cluster, at_ms, style);
+    add_surroundings(view, cluster, at_ms);
+    return view;
+}

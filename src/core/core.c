@@ -1,0 +1,205 @@
+#include "core/core.h"
+
+#include "base/shared.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "core/chart.h"
+#include "core/cluster_view.h"
+#include "core/intake.h"
+
+#define DEFAULT_SPAN_MS (30 * MINUTE_MS)
+#define PAUSE_TOLERANCE_MS (2 * SECOND_MS)
+
+/* The last answer to a focus, which serves again until the focus or the group changes. */
+struct answer {
+    const struct focus *focus;
+    const struct group_view *group;
+    const struct chart *chart;
+};
+
+struct core {
+    VEC(struct cluster *) clusters;
+    struct view_style style;
+    int64_t now_ms;
+    const char *notice;
+
+    const struct snapshot *past; /* the last view of the past that was made */
+    int64_t past_at_ms;
+    struct answer answer;
+};
+
+struct core *core_new(bool with_history)
+{
+    struct core *core = mem_alloc(sizeof *core);
+    core->style = (struct view_style){DEFAULT_SPAN_MS, with_history};
+    return core;
+}
+
+static void forget_answer(struct answer *answer)
+{
+    shared_release(answer->focus);
+    shared_release(answer->group);
+    shared_release(answer->chart);
+    *answer = (struct answer){0};
+}
+
+void core_free(struct core *core)
+{
+    if (!core)
+        return;
+    vec_each(cluster, &core->clusters)
+        cluster_free(*cluster);
+    vec_free(&core->clusters);
+    forget_answer(&core->answer);
+    shared_release(core->past);
+    shared_release(core->notice);
+    free(core);
+}
+
+static struct cluster **find_cluster(const struct core *core, const char *name)
+{
+    vec_each(cluster, &core->clusters)
+        if (text_equal((*cluster)->name, name))
+            return cluster;
+    return NULL;
+}
+
+void core_add(struct core *core, const struct sample *sample)
+{
+    struct cluster **known = find_cluster(core, sample->cluster);
+    if (known)
+        intake(*known, sample);
+    else if (core->clusters.count < LIMIT_CLUSTERS)
+        intake(vec_push(&core->clusters, cluster_new(sample->cluster)), sample);
+}
+
+void core_drop(struct core *core, const char *cluster)
+{
+    struct cluster **slot = find_cluster(core, cluster);
+    if (!slot)
+        return;
+    cluster_free(*slot);
+    for (core->clusters.count--; slot < core->clusters.items + core->clusters.count; slot++)
+        slot[0] = slot[1];
+}
+
+void core_tick(struct core *core, int64_t now_ms)
+{
+    core->now_ms = now_ms;
+    vec_each(cluster, &core->clusters)
+        cluster_tick(*cluster, now_ms, &core->style);
+}
+
+void core_set_notice(struct core *core, const char *notice)
+{
+    shared_release(core->notice);
+    core->notice = shared_text(notice);
+}
+
+static void finish(void *block)
+{
+    struct snapshot *snapshot = block;
+    for (size_t i = 0; i < snapshot->cluster_count; i++)
+        shared_release(snapshot->clusters[i]);
+    shared_release(snapshot->chart);
+    shared_release(snapshot->notice);
+}
+
+static struct snapshot *snapshot_new(const struct core *core, int64_t time_ms, size_t cluster_count)
+{
+    struct snapshot *snapshot =
+        shared_new(sizeof *snapshot + cluster_count * sizeof(struct cluster_view *), finish);
+    *snapshot = (struct snapshot){.time_ms = time_ms,
+                                  .latest_ms = core->now_ms,
+                                  .earliest_ms = core->now_ms,
+                                  .span_ms = core->style.span_ms,
+                                  .totals = totals_empty(),
+                                  .clusters = (const struct cluster_view **)(snapshot + 1),
+                                  .notice = shared_retain(core->notice)};
+    vec_each(cluster, &core->clusters)
+        if ((*cluster)->earliest_ms)
+            snapshot->earliest_ms =
+                min64(snapshot->earliest_ms, max64((*cluster)->earliest_ms, core->now_ms - DAY_MS));
+    return snapshot;
+}
+
+/* Takes the view over. */
+static void snapshot_add(struct snapshot *snapshot, const struct cluster_view *view)
+{
+    ((const struct cluster_view **)snapshot->clusters)[snapshot->cluster_count++] = view;
+    totals_add(&snapshot->totals, &view->totals);
+}
+
+static struct snapshot *present(struct core *core)
+{
+    struct snapshot *snapshot = snapshot_new(core, core->now_ms, core->clusters.count);
+    vec_each(slot, &core->clusters) {
+        struct cluster *cluster = *slot;
+        if (!cluster->view)
+            cluster->view = cluster_view_new(cluster, 0, &core->style);
+        snapshot_add(snapshot, shared_retain(cluster->view));
+    }
+    return snapshot;
+}
+
+/* A pause keeps the present exactly as it is; only a step back is worked out from history. */
+static struct snapshot *recall(struct core *core, int64_t at_ms)
+{
+    if (at_ms >= core->now_ms - PAUSE_TOLERANCE_MS)
+        return present(core);
+    struct snapshot *snapshot = snapshot_new(core, at_ms, core->clusters.count);
+    vec_each(cluster, &core->clusters)
+        snapshot_add(snapshot, cluster_view_new(*cluster, at_ms, &core->style));
+    return snapshot;
+}
+
+static struct snapshot *past(struct core *core, int64_t at_ms)
+{
+    if (!core->past || core->past_at_ms != at_ms || core->past->span_ms != core->style.span_ms) {
+        shared_release(core->past);
+        core->past = recall(core, at_ms);
+        core->past_at_ms = at_ms;
+    }
+    struct snapshot *snapshot = snapshot_new(core, at_ms, core->past->cluster_count);
+    for (size_t i = 0; i < core->past->cluster_count; i++)
+        snapshot_add(snapshot, shared_retain(core->past->clusters[i]));
+    return snapshot;
+}
+
+static const struct chart *answer(struct core *core, const struct focus *focus, int64_t until_ms)
+{
+    struct cluster **cluster = focus->group ? find_cluster(core, focus->cluster) : NULL;
+    const struct group *group = cluster ? map_get(&(*cluster)->groups_by_name, focus->group) : NULL;
+    if (!group)
+        return NULL;
+    struct answer *last = &core->answer;
+    if (last->focus != focus || (last->group != group->view && !focus->at_ms)) {
+        forget_answer(last);
+        *last = (struct answer){shared_retain(focus), shared_retain(group->view),
+                                chart_new(group, group->view, focus, until_ms, core->style.span_ms)};
+    }
+    return shared_retain(last->chart);
+}
+
+static void set_span(struct core *core, int64_t span_ms)
+{
+    if (span_ms <= 0 || span_ms == core->style.span_ms)
+        return;
+    core->style.span_ms = span_ms;
+    vec_each(cluster, &core->clusters)
+        cluster_restyle(*cluster, core->now_ms, &core->style);
+}
+
+const struct snapshot *core_snapshot(struct core *core, const struct focus *focus)
+{
+    if (!focus)
+        return present(core);
+    set_span(core, focus->span_ms);
+    if (!focus->at_ms) {
+        shared_release(core->past);
+        core->past = NULL;
+    }
+    struct snapshot *snapshot = focus->at_ms ? past(core, min64(focus->at_ms, core->now_ms)) : present(core);
+    snapshot->chart = answer(core, focus, snapshot->time_ms);
+    return snapshot;
+}

@@ -1,0 +1,50 @@
+#include "core/events.h"
+
+#include "base/buffer.h"
+#include "base/shared.h"
+
+static void finish(void *block)
+{
+    struct event *event = block;
+    shared_release(event->group);
+    shared_release(event->topic);
+    shared_release(event->text);
+}
+
+static void insert(struct events *events, const struct event *event)
+{
+    vec_push(events, event);
+    size_t at = events->count - 1;
+    for (; at && events->items[at - 1]->time_ms > event->time_ms; at--)
+        events->items[at] = events->items[at - 1];
+    events->items[at] = event;
+    if (events->count > EVENTS_KEPT) {
+        shared_release(events->items[0]);
+        vec_shift(events);
+    }
+}
+
+void events_add(struct events *events, struct event event, const char *format, ...)
+{
+    struct buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+
+    struct event *kept = shared_new(sizeof *kept, finish);
+    *kept = event;
+    kept->group = shared_text(event.group);
+    kept->topic = shared_text(event.topic);
+    kept->partition = event.topic ? event.partition : UNKNOWN;
+    kept->text = shared_text(buffer_text(&text));
+    insert(events, kept);
+    buffer_free(&text);
+}
+
+void events_free(struct events *events)
+{
+    vec_each(event, events)
+        shared_release(*event);
+    vec_free(events);
+}

@@ -1,0 +1,89 @@
+/* What is known of a consumer group. */
+#pragma once
+
+#include "core/cursor.h"
+#include "core/events.h"
+
+enum {
+    REBALANCES_KEPT = 16,
+    VERDICTS_KEPT = 32,
+    LINEUPS_KEPT = 4
+};
+
+/* A verdict as it was given, for views of the past. */
+struct past_verdict {
+    int64_t from_ms, since_ms;
+    enum status status;
+    enum severity severity;
+    enum cause cause;
+    enum reason reason;
+    struct evidence evidence;
+    const char *topic; /* shared; the culprit, or NULL */
+    int32_t partition;
+};
+
+/* Who owned what until a rebalance, for the same. */
+struct lineup {
+    int64_t until_ms;
+    enum group_state state;
+    const struct roster *roster;
+    uint32_t shape;  /* `owners` holds only while the group has this shape */
+    int32_t *owners; /* per cursor, an index into the roster or UNKNOWN */
+};
+
+struct trend {
+    int64_t step_ms, slot; /* what `lag` was worked out for; a step of 0 if for nothing */
+    float lag[TREND_POINTS];
+};
+
+struct group {
+    const char *name;           /* shared, as are `protocol` and `error` */
+    VEC(struct cursor) cursors; /* by topic name, then partition */
+    uint32_t shape;             /* rises when cursors come or go */
+
+    enum group_state state;
+    const char *protocol;
+    const struct roster *roster; /* NULL while the members are unknown */
+    int64_t rebalancing_ms;      /* when the rebalance under way began; or 0 */
+    int64_t settled_ms;          /* when the last one ended */
+    VEC(int64_t) rebalances;     /* their times, oldest first */
+
+    int64_t first_ms, polled_ms; /* its first and last commits heard of */
+    int64_t pause_ms, usual_ms;  /* the last interval between polls, and the one before */
+    enum reason failure;         /* of the last poll */
+    const char *error;
+    int64_t gone_ms;
+    int64_t client_lag_max, client_lag_max_ms;
+    bool has_past;
+    struct override override;
+
+    bool waiting;   /* some cursor is */
+    bool changed;   /* it must be judged again */
+    int64_t due_ms; /* when it must be even so, as something will have gone stale */
+    VEC(struct past_verdict) verdicts;
+    VEC(struct lineup) lineups;
+    struct trend trend;
+    const struct group_view *view;
+};
+
+struct group *group_new(const char *name);
+void group_free(struct group *group);
+
+/* NULL if there is none. `*hint` is where to look first, and is left after the cursor found. */
+struct cursor *group_cursor(struct group *group, const struct topic *topic, int32_t index, size_t *hint);
+/* Takes the new cursors over; duplicates among them are dropped. Returns how many were kept. */
+size_t group_add_cursors(struct group *group, const struct cursor *cursors, size_t count);
+/* Drops the cursors that are neither listed nor owned, or whose topic is gone. Returns how many. */
+size_t group_prune(struct group *group);
+
+/* Makes the readings whose ends have come. */
+void group_pair(struct group *group, int density, struct events *events);
+/* Returns false if one was known at about that time. */
+bool group_note_rebalance(struct group *group, int64_t time_ms);
+size_t group_rebalances_since(const struct group *group, int64_t time_ms);
+/* Call just before the owners change. */
+void group_retire_lineup(struct group *group, int64_t time_ms);
+/* Returns whether it differs from the last. */
+bool group_note_verdict(struct group *group, const struct group_view *view, int64_t now_ms);
+/* The usual time between readings. */
+int64_t group_cadence_ms(const struct group *group);

@@ -1,0 +1,79 @@
+#include "core/intake.h"
+
+#include "base/shared.h"
+
+static void intake_health(struct cluster *cluster, const struct sample *sample)
+{
+    vec_each(error, &cluster->errors)
+        shared_release(*error);
+    cluster->errors.count = 0;
+    for (size_t i = 0; i < sample->health.error_count; i++)
+        vec_push(&cluster->errors, shared_text(sample->health.errors[i]));
+    cluster->state = sample->health.state;
+    cluster->heard_ms = sample->time_ms;
+    cluster->untracked_groups = sample->health.untracked_groups;
+}
+
+static void intake_brokers(struct cluster *cluster, const struct sample *sample)
+{
+    vec_each(broker, &cluster->brokers) {
+        shared_release(broker->address);
+        shared_release(broker->error);
+    }
+    cluster->brokers.count = 0;
+    for (size_t i = 0; i < sample->brokers.count; i++) {
+        const struct sample_broker *broker = &sample->brokers.items[i];
+        vec_push(&cluster->brokers,
+                 (struct broker_view){broker->id, shared_text(broker->address ? broker->address : ""),
+                                      shared_text(broker->error)});
+    }
+}
+
+static void intake_hindsight(struct cluster *cluster, const struct sample *sample)
+{
+    bool was_busy = cluster->hindsight.groups_done < cluster->hindsight.groups_wanted;
+    shared_release(cluster->hindsight.note);
+    cluster->hindsight = sample->hindsight;
+    cluster->hindsight.note = shared_text(sample->hindsight.note);
+    if (!was_busy || sample->hindsight.groups_done < sample->hindsight.groups_wanted)
+        return;
+    /* Verdicts that waited for more of the past need wait no longer. */
+    vec_each(group, &cluster->groups)
+        (*group)->changed |= (*group)->view && (*group)->view->reason == REASON_WATCHING;
+}
+
+static void intake_probe(struct cluster *cluster, const struct sample *sample)
+{
+    struct probe_report *report = shared_new(sizeof *report, NULL);
+    *report = *sample->probe;
+    shared_release(cluster->probe);
+    cluster->probe = report;
+}
+
+static void intake_policy(struct cluster *cluster, const struct sample *sample)
+{
+    overrides_free(cluster->overrides);
+    cluster->overrides = overrides_new(&sample->policy);
+    vec_each(group, &cluster->groups)
+        (*group)->override = overrides_for(cluster->overrides, (*group)->name);
+    cluster_change_all_groups(cluster);
+}
+
+void intake(struct cluster *cluster, const struct sample *sample)
+{
+    static void (*const handlers[SAMPLE_KIND_COUNT])(struct cluster *, const struct sample *) = {
+        [SAMPLE_CLUSTER] = intake_health,        [SAMPLE_BROKERS] = intake_brokers,
+        [SAMPLE_TOPIC] = intake_layout,          [SAMPLE_RETENTION] = intake_retention,
+        [SAMPLE_TOPIC_GONE] = intake_topic_gone, [SAMPLE_STARTS] = intake_log_offsets,
+        [SAMPLE_STABLES] = intake_log_offsets,   [SAMPLE_ENDS] = intake_log_offsets,
+        [SAMPLE_AGES] = intake_log_offsets,      [SAMPLE_COMMITS] = intake_commits,
+        [SAMPLE_MEMBERS] = intake_members,       [SAMPLE_GROUP_ERROR] = intake_group_error,
+        [SAMPLE_GROUP_GONE] = intake_group_gone, [SAMPLE_READ_LAGS] = intake_read_lags,
+        [SAMPLE_HINDSIGHT] = intake_hindsight,   [SAMPLE_PROBE] = intake_probe,
+        [SAMPLE_POLICY] = intake_policy,
+    };
+    handlers[sample->kind](cluster, sample);
+    if (sample->kind == SAMPLE_COMMITS && (!cluster->earliest_ms || sample->time_ms < cluster->earliest_ms))
+        cluster->earliest_ms = sample->time_ms;
+    cluster_changed(cluster);
+}

@@ -1,0 +1,140 @@
+#include "core/intake.h"
+
+#include "base/units.h"
+
+#include <string.h>
+
+#define SAME_RECREATION_MS MINUTE_MS
+#define FUTURE_TOLERANCE_MS (5 * SECOND_MS)
+
+static void revise(struct cluster *cluster, struct partition *partition)
+{
+    partition->revised = cluster->tick;
+    cluster->revised = true;
+}
+
+static struct event topic_event(const struct sample *sample, enum event_kind kind, const struct topic *topic)
+{
+    return (struct event){sample->time_ms, kind, .topic = topic->name, .partition = UNKNOWN};
+}
+
+static void note_new_leaders(struct cluster *cluster, const struct sample *sample, const struct topic *topic,
+                             size_t count, int32_t index)
+{
+    struct event event = topic_event(sample, EVENT_LEADER_CHANGED, topic);
+    int32_t leader = sample->layout.partitions[index].leader;
+    event.partition = count == 1 ? index : UNKNOWN;
+    if (count > 1)
+        events_add(&cluster->events, event, "%zu partitions of %s changed leader", count, topic->name);
+    else if (leader == UNKNOWN)
+        events_add(&cluster->events, event, "%s/%d has no leader", topic->name, index);
+    else
+        events_add(&cluster->events, event, "%s/%d is now led by broker %d", topic->name, index, leader);
+}
+
+void intake_layout(struct cluster *cluster, const struct sample *sample)
+{
+    struct topic *topic = cluster_topic(cluster, sample->topic);
+    size_t count = (size_t)min64((int64_t)sample->layout.count, LIMIT_TOPIC_PARTITIONS), moved = 0;
+    int32_t last_moved = 0;
+    for (int32_t index = 0; (size_t)index < count; index++) {
+        struct partition *partition = topic_partition(topic, index);
+        const struct sample_replicas *replicas = &sample->layout.partitions[index];
+        if ((size_t)index < topic->laid_out && partition->replicas.leader != replicas->leader) {
+            moved++;
+            last_moved = index;
+        }
+        if (memcmp(&partition->replicas, replicas, sizeof *replicas) != 0)
+            revise(cluster, partition);
+        partition->replicas = *replicas;
+    }
+    if (moved)
+        note_new_leaders(cluster, sample, topic, moved, last_moved);
+    if (topic->laid_out && count > topic->laid_out)
+        events_add(&cluster->events, topic_event(sample, EVENT_TOPIC_GROWN, topic),
+                   "%s grew from %zu to %zu partitions", topic->name, topic->laid_out, count);
+    topic->laid_out = count;
+    topic->gone = false;
+    topic_changed(topic);
+}
+
+void intake_retention(struct cluster *cluster, const struct sample *sample)
+{
+    struct topic *topic = cluster_topic(cluster, sample->topic);
+    topic->retention = sample->retention;
+    vec_each(partition, &topic->partitions)
+        revise(cluster, partition);
+    topic_changed(topic);
+}
+
+void intake_topic_gone(struct cluster *cluster, const struct sample *sample)
+{
+    struct topic *topic = map_get(&cluster->topics_by_name, sample->topic);
+    if (!topic || topic->gone)
+        return;
+    if (topic->laid_out)
+        events_add(&cluster->events, topic_event(sample, EVENT_TOPIC_DELETED, topic), "%s was deleted",
+                   topic->name);
+    topic->gone = cluster->lost_topics = true;
+}
+
+static void add_live_end(struct cluster *cluster, const struct sample *sample,
+                         const struct sample_offset *item, struct topic *topic)
+{
+    struct partition *partition = &topic->partitions.items[item->partition];
+    if (item->offset < 0) {
+        partition->asked_ms = sample->time_ms;
+        partition->failure = item->reason ? item->reason : REASON_UNREADABLE;
+        return;
+    }
+    if (!partition_add_end(partition, sample->time_ms, item->offset, 2 * cluster_density(cluster)))
+        return;
+    if (sample->time_ms - topic->recreated_ms > SAME_RECREATION_MS)
+        events_add(&cluster->events, topic_event(sample, EVENT_TOPIC_RECREATED, topic),
+                   "%s was recreated, or lost its log", topic->name);
+    topic->recreated_ms = sample->time_ms;
+}
+
+/* Returns whether it bears on the groups that read the partition. */
+static bool add_detail(struct cluster *cluster, const struct sample *sample, const struct sample_offset *item,
+                       struct partition *partition)
+{
+    struct point point = {sample->time_ms, item->offset, UNKNOWN, .after_gap = sample->offsets.after_gap};
+    bool is_news = true;
+    switch (sample->kind) {
+    case SAMPLE_STARTS:
+        is_news = item->offset != partition_start(partition);
+        if (is_news)
+            series_append(&partition->starts, point, 1);
+        break;
+    case SAMPLE_STABLES:
+        partition->stable = item->offset;
+        partition->stable_ms = sample->time_ms;
+        break;
+    case SAMPLE_AGES:
+        if (item->stamp_ms > 0 && item->stamp_ms <= sample->time_ms + FUTURE_TOLERANCE_MS)
+            partition_add_stamp(partition, (struct stamp){item->offset, item->stamp_ms});
+        break;
+    default:
+        partition_add_past_end(partition, point, 2 * cluster_density(cluster));
+        partition->backfilled = cluster->tick;
+    }
+    return is_news;
+}
+
+void intake_log_offsets(struct cluster *cluster, const struct sample *sample)
+{
+    struct topic_finder finder = {.cluster = cluster};
+    for (size_t i = 0; i < sample->offsets.count; i++) {
+        const struct sample_offset *item = &sample->offsets.items[i];
+        struct topic *topic = topic_find(&finder, item->topic);
+        struct partition *partition = topic_partition(topic, item->partition);
+        if (!partition)
+            continue;
+        if (sample->kind == SAMPLE_ENDS && !sample->past)
+            add_live_end(cluster, sample, item, topic);
+        else if (item->offset >= 0 && add_detail(cluster, sample, item, partition))
+            revise(cluster, partition);
+        topic_changed(topic);
+    }
+}

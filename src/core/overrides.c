@@ -1,0 +1,77 @@
+#include "core/overrides.h"
+
+#include "base/units.h"
+#include "base/vec.h"
+
+#include <regex.h>
+#include <string.h>
+
+#define DEFAULT_INACTIVE_AFTER_MS DAY_MS
+#define DEFAULT_DELAY_FLOOR_MS (45 * SECOND_MS)
+
+struct matcher {
+    struct override override;
+    char *name; /* NULL for a regular expression */
+    regex_t regex;
+};
+
+struct overrides {
+    struct policy policy;
+    size_t count;
+    struct matcher matchers[];
+};
+
+struct overrides *overrides_new(const struct policy *policy)
+{
+    struct policy given = policy ? *policy : (struct policy){0};
+    struct overrides *overrides =
+        mem_alloc(sizeof *overrides + given.override_count * sizeof(struct matcher));
+    overrides->policy.inactive_after_ms =
+        given.inactive_after_ms ? given.inactive_after_ms : DEFAULT_INACTIVE_AFTER_MS;
+    overrides->policy.delay_floor_ms = given.delay_floor_ms ? given.delay_floor_ms : DEFAULT_DELAY_FLOOR_MS;
+    for (size_t i = 0; i < given.override_count; i++) {
+        const struct override *override = &given.overrides[i];
+        struct matcher *matcher = &overrides->matchers[overrides->count];
+        matcher->override = *override;
+        matcher->name = override->is_regex ? NULL : mem_strdup(override->pattern);
+        if (matcher->name || regcomp(&matcher->regex, override->pattern, REG_EXTENDED | REG_NOSUB) == 0)
+            overrides->count++;
+    }
+    return overrides;
+}
+
+void overrides_free(struct overrides *overrides)
+{
+    for (size_t i = 0; i < overrides->count; i++) {
+        struct matcher *matcher = &overrides->matchers[i];
+        if (matcher->name)
+            free(matcher->name);
+        else
+            regfree(&matcher->regex);
+    }
+    free(overrides);
+}
+
+const struct policy *overrides_policy(const struct overrides *overrides)
+{
+    return &overrides->policy;
+}
+
+static bool matches(const struct matcher *matcher, const char *group)
+{
+    return (matcher->name ? strcmp(matcher->name, group) : regexec(&matcher->regex, group, 0, NULL, 0)) == 0;
+}
+
+struct override overrides_for(const struct overrides *overrides, const char *group)
+{
+    struct override sum = {0};
+    for (size_t i = 0; i < overrides->count; i++) {
+        const struct override *override = &overrides->matchers[i].override;
+        if (!matches(&overrides->matchers[i], group))
+            continue;
+        sum.grace_ms = override->grace_ms ? override->grace_ms : sum.grace_ms;
+        sum.objective_ms = override->objective_ms ? override->objective_ms : sum.objective_ms;
+        sum.ignore |= override->ignore;
+    }
+    return sum;
+}

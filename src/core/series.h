@@ -1,0 +1,56 @@
+/* The history of one offset: points in order of time, joined by straight lines.
+ *
+ * It is bounded by thinning: the older a stretch, the fewer points it keeps, out to a day. The corners that
+ * verdicts rest on (a long standstill, a gap, a step back) survive. An offset that stands still takes two
+ * points for ever. A zeroed series is empty and ready. */
+#pragma once
+
+#include "core/vocabulary.h"
+
+#include <stddef.h>
+
+struct point {
+    int64_t time_ms, offset;
+    int64_t lag;    /* as it was read with a commit; or UNKNOWN */
+    bool after_gap; /* nothing is known between the previous point and this */
+    bool past;      /* rebuilt, not seen live */
+};
+
+struct packed_point;
+
+struct series {
+    struct packed_point *points;
+    int64_t anchor_ms, anchor_offset; /* of the last point; the others keep only their low bits */
+    uint32_t count, capacity;
+};
+
+/* At a `density` of 1 a busy series has about 90 points, and never more than this. */
+enum {
+    SERIES_MOST_POINTS = 400
+};
+
+/* Points at or after its time are dropped first: the clock has been set back. */
+void series_append(struct series *series, struct point point, int density);
+/* Adds a past point, unless live points cover its time. Returns whether it did. */
+bool series_merge(struct series *series, struct point point, int density);
+void series_drop_last(struct series *series);
+void series_clear(struct series *series);
+
+struct point series_point(const struct series *series, size_t index);
+/* The series must not be empty. */
+struct point series_last(const struct series *series);
+
+/* The number of points at or before a time. */
+size_t series_count_until(const struct series *series, int64_t time_ms);
+/* The index of the first point beyond an offset, or the count. For a series that never goes back. */
+size_t series_first_beyond(const struct series *series, int64_t offset);
+/* The index of the first of the points that stand at the same offset as this one. */
+size_t series_run_start(const struct series *series, size_t index);
+/* The time from which the series has run up to `to_ms` without a gap or a step back; `from_ms` at the
+ * earliest. */
+int64_t series_unbroken_since(const struct series *series, int64_t from_ms, int64_t to_ms);
+
+/* NaN before the first point and in a gap. After the last point, the last offset. */
+double series_offset_at(const struct series *series, int64_t time_ms);
+/* Offsets a second over the unbroken end of a span; NaN if too little of it is known. */
+double series_rate(const struct series *series, int64_t from_ms, int64_t to_ms);

@@ -1,0 +1,332 @@
+#include "core/story.h"
+
+#include "core/phrase.h"
+
+#include <string.h>
+
+/* "09:47:10", with the date if it is long ago, and "or earlier" if that is all that is known. */
+static void put_since(struct buffer *out, const struct story *story)
+{
+    const struct group_view *group = story->group;
+    bool is_old = story->now_ms - group->since_ms > 20 * HOUR_MS;
+    buffer_printf(out, "%s%s%s", group->evidence.since_is_bound ? "at least " : "",
+                  (is_old ? units_date : units_clock)(group->since_ms, story->utc).text,
+                  story->utc ? " UTC" : "");
+}
+
+static void put_owner(struct buffer *out, const struct partition_view *partition)
+{
+    const struct member_view *member = partition->owner ? partition->owner : partition->last_owner;
+    buffer_puts(out, phrase_owner(partition));
+    if (member && *member->host)
+        buffer_printf(out, " on %s", member->host + (*member->host == '/'));
+}
+
+static void put_field(struct buffer *out, const struct story *story, char field)
+{
+    const struct group_view *group = story->group;
+    const struct partition_view *worst = group->worst;
+    switch (field) {
+    case 'P':
+        phrase_partitions(out, group);
+        break;
+    case 'p':
+        buffer_printf(out, "%s/%d", worst->topic, worst->partition);
+        break;
+    case 't':
+        buffer_puts(out, worst->topic);
+        break;
+    case 'h':
+        buffer_puts(out, group->evidence.troubled > 1 ? "have" : "has");
+        break;
+    case 's':
+        put_since(out, story);
+        break;
+    case 'o':
+        put_owner(out, worst);
+        break;
+    case 'c':
+        buffer_puts(out, units_exact(worst->committed).text);
+        break;
+    case 'b':
+        buffer_put_int(out, worst->leader);
+        break;
+    case 'f':
+        buffer_puts(out, phrase_factor(group->evidence.factor).text);
+        break;
+    case '%':
+        buffer_printf(out, "%.0f%%", 100 * group->evidence.factor);
+        break;
+    case 'n':
+        buffer_put_int(out, (int64_t)group->evidence.troubled);
+        break;
+    case 'r':
+        buffer_put_int(out, (int64_t)group->evidence.rebalances);
+        break;
+    case 'd':
+        buffer_puts(out, units_exact(group->evidence.offsets).text);
+        break;
+    case 'l':
+        buffer_puts(out, units_exact(group->lost_records).text);
+        break;
+    case 'a':
+        buffer_printf(out, "%s%s", precision_mark(group->precision), units_roughly(group->lag_seconds).text);
+        break;
+    case 'I':
+        buffer_puts(out, units_rate(group->in_rate).text);
+        break;
+    case 'O':
+        buffer_puts(out, units_rate(group->out_rate).text);
+        break;
+    default:
+        break;
+    }
+}
+
+static void begin_sentence(struct buffer *out)
+{
+    if (out->length && !strchr(" \n", out->data[out->length - 1]))
+        buffer_putc(out, ' ');
+}
+
+/* A sentence, in which {x} stands for one of the fields above. */
+static void say(struct buffer *out, const struct story *story, const char *sentence)
+{
+    begin_sentence(out);
+    for (; *sentence; sentence++) {
+        if (*sentence == '{') {
+            put_field(out, story, sentence[1]);
+            sentence += 2;
+        } else {
+            buffer_putc(out, *sentence);
+        }
+    }
+}
+
+static const struct {
+    const char *evidence, *advice;
+} causes[CAUSE_COUNT] = {
+    [CAUSE_NONE] = {"It is {a} behind, which is over its objective, since {s}.",
+                    "Add members, or make them faster."},
+    [CAUSE_RETENTION] = {"Retention has deleted {l} offsets that the group never read, on {P}.",
+                         "Raise the topic's retention now to stop the loss, then get the consumers going."},
+    [CAUSE_OFFSET_RESET] =
+        {"The commit on {P} went back by {d} at {s}, so those records are being read again.",
+         "If nobody reset the offsets on purpose, look at auto.offset.reset and the last deploy."},
+    [CAUSE_OPEN_TRANSACTION] =
+        {"{P} {h} waited at the last stable offset, {c}, since {s}: a transaction is still open there.",
+         "The consumer is fine. Find the producer with kafka-transactions describe-producers, and end its "
+         "transaction."},
+    [CAUSE_REBALANCE_LOOP] = {"The group has rebalanced {r} times since {s}, with little progress between.",
+                              "A member is probably too slow between polls: raise max.poll.interval.ms or "
+                              "lower max.poll.records."},
+    [CAUSE_NO_CONSUMERS] = {"The group has no members, and has committed nothing since {s}.",
+                            "Start its consumers."},
+    [CAUSE_UNASSIGNED] = {"No member owns {P}, unread since {s}, though the group is alive.",
+                          "Start the consumers of {t}; or if it was dropped on purpose, delete its offsets."},
+    [CAUSE_HOT_PARTITION] =
+        {"{p} takes {f} the input of its siblings, and its owner, {o}, has been falling behind since {s}.",
+         "More members won't help: one partition has one reader. Find the hot key, and spread it."},
+    [CAUSE_STUCK_PARTITION] = {"{P} {h} not moved since {s}.",
+                               "Look at the record it waits on, at offset {c}, and at the log of {o}."},
+    [CAUSE_STUCK_MEMBER] =
+        {"{o} has committed nothing since {s}; {n} partitions wait.",
+         "Take a thread dump of {o}, then restart it. If it sticks again, look at the records it waits on."},
+    [CAUSE_SLOW_MEMBER] =
+        {"{o} has been falling behind since {s}, while the other members keep up.",
+         "Inspect or restart {o}: look for a busy host, or long pauses for garbage collection."},
+    [CAUSE_BROKER] = {"All the trouble since {s} is on partitions that broker {b} leads, whoever owns them.",
+                      "Look at broker {b}: its disks, its network and its request queue."},
+    [CAUSE_PRODUCER_SURGE] = {"Input rose {f} at {s}. It is {I}/s, and the group reads {O}/s.", NULL},
+    [CAUSE_CONSUMER_SLOWDOWN] =
+        {"Output fell to {%} of what it was at {s}, with no rise in input: {O}/s against {I}/s.",
+         "Look for a deploy at that time, or a slow sink."},
+    [CAUSE_UNDER_PROVISIONED] = {"Input has exceeded output since {s}: {I}/s against {O}/s.", NULL},
+};
+
+/* Where a cause's usual sentence would not be true. */
+static const char *special_evidence(const struct group_view *group)
+{
+    if (group->status == STATUS_AHEAD)
+        return "The commit on {P} has been {d} beyond the end of the log since {s}. Records up to it may be "
+               "skipped.";
+    if (group->cause == CAUSE_REBALANCE_LOOP && group->evidence.rebalances < 2)
+        return "The group has been rebalancing since {s}.";
+    if (group->cause == CAUSE_CONSUMER_SLOWDOWN && group->status == STATUS_STALLED)
+        return "The members are there, but none has committed since {s}.";
+    if (group->cause == CAUSE_PRODUCER_SURGE && isnan(group->evidence.factor))
+        return "Input began at {s}. It is {I}/s, and the group reads {O}/s.";
+    if (group->worst->reason == REASON_NO_COMMIT)
+        return "{P} {h} had input since {s}, but never a commit.";
+    return NULL;
+}
+
+static void tell_trouble(struct buffer *out, const struct story *story)
+{
+    const struct group_view *group = story->group;
+    const struct partition_view *worst = group->worst;
+    const char *special = special_evidence(group);
+    say(out, story, special ? special : causes[group->cause].evidence);
+    if (group->cause == CAUSE_STUCK_PARTITION && worst->owner && worst->owner->partition_count > 1)
+        say(out, story,
+            group->out_rate > 0 ? "Its owner, {o}, still commits its other partitions."
+                                : "Its owner is {o}.");
+    if (group->status == STATUS_LOSS && group->evidence.underlying == STATUS_STOPPED)
+        say(out, story, "It has been stopped since {s}.");
+    if (group->status == STATUS_LOSS && group->evidence.underlying == STATUS_STALLED)
+        say(out, story, "It has been stuck since {s}.");
+    if (group->status == STATUS_LOSS && group->evidence.underlying == STATUS_GROWING)
+        say(out, story, "It has been falling behind since {s}.");
+    if (!worst->owner && worst->last_owner && group->cause != CAUSE_REBALANCE_LOOP)
+        say(out, story, "The last owner of {p} was {o}.");
+}
+
+static const char *const unknowns[REASON_COUNT] = {
+    [REASON_NO_COMMIT] =
+        "It has no commits, so its progress cannot be measured. It may keep its place outside Kafka.",
+    [REASON_NO_LEADER] = "Some of its partitions have no leader, so their lag is not known.",
+    [REASON_DENIED] = "This user may not read it. It takes Describe on the group and on its topics.",
+    [REASON_UNREADABLE] = "It could not be read, in whole or in part. What shows is the last that was known.",
+    [REASON_STALE] = "Its figures have not been refreshed for some time.",
+    [REASON_WATCHING] =
+        "No commit has been seen to move yet. A dead group and one between commits look alike at first.",
+    [REASON_NOT_FOUND] = "The cluster has no group of this name.",
+    [REASON_NOT_MEASURED] = "A share group has no committed offsets, so it is not measured.",
+    [REASON_GONE] = "It has been deleted, or has expired.",
+    [REASON_IGNORED] = "It is set to be ignored.",
+    [REASON_NO_HISTORY] = "Nothing is known of it this far back.",
+};
+
+static const char *calm_evidence(const struct group_view *group)
+{
+    switch (group->status) {
+    case STATUS_REBALANCING:
+        return "The group has been rebalancing since {s}.";
+    case STATUS_CATCHUP:
+        return group->reason == REASON_IN_TURN
+                   ? "It is {a} behind and draining, one partition after another: {O}/s against {I}/s."
+                   : "It is {a} behind and draining: {O}/s against {I}/s.";
+    case STATUS_INACTIVE:
+        return group->worst ? "Nobody owns it, and it has long been unread: a leftover."
+                            : "It has no members and no commits.";
+    case STATUS_IDLE:
+        return group->lag > 0
+                   ? "There is nothing to read. The lag that rests is probably transaction markers."
+                   : "There is nothing to read.";
+    default:
+        return group->lag_seconds >= 30 ? "It keeps pace with its input, {a} behind." : "It keeps up.";
+    }
+}
+
+void story_evidence(struct buffer *out, const struct story *story)
+{
+    const struct group_view *group = story->group;
+    if (severity_alarms(group->severity) && group->worst)
+        tell_trouble(out, story);
+    else if (group->status == STATUS_UNKNOWN || group->reason == REASON_IGNORED)
+        say(out, story, unknowns[group->reason] ? unknowns[group->reason] : "Its state is not known.");
+    else
+        say(out, story, calm_evidence(group));
+
+    if (group->severity == SEVERITY_OK && group->evidence.rhythm_seconds >= 30) {
+        begin_sentence(out);
+        buffer_printf(out, "It commits about every %s.", units_roughly(group->evidence.rhythm_seconds).text);
+    }
+    if (group->uncommitted > 0) {
+        begin_sentence(out);
+        buffer_printf(out, "Partitions with no commit hold %s more.", units_count(group->uncommitted).text);
+    }
+    if (group->error) {
+        begin_sentence(out);
+        buffer_printf(out, "The last poll failed: %s.", group->error);
+    }
+}
+
+void story_outlook(struct buffer *out, const struct story *story)
+{
+    const struct group_view *group = story->group;
+    if (group->eta_seconds >= 0) {
+        begin_sentence(out);
+        buffer_printf(out, "It will have caught up in ~%s.", units_roughly(group->eta_seconds).text);
+    } else if (group->never_catches_up && severity_alarms(group->severity)) {
+        say(out, story, "As things stand it will not catch up.");
+    }
+    if (group->status != STATUS_LOSS && group->loss_in_seconds >= 0) {
+        begin_sentence(out);
+        buffer_printf(out, "Retention deletes the first unread record in ~%s.",
+                      units_roughly(group->loss_in_seconds).text);
+    }
+}
+
+static size_t partitions_of_worst_topic(const struct group_view *group)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < group->partition_count; i++)
+        count += group->partitions[i].topic == group->worst->topic;
+    return count;
+}
+
+static void advise_on_members(struct buffer *out, const struct group_view *group)
+{
+    size_t wanted = group->evidence.members_wanted, most = partitions_of_worst_topic(group),
+           have = group->member_count;
+    size_t more = (wanted < most ? wanted : most) - have;
+    begin_sentence(out);
+    if (wanted <= have)
+        buffer_puts(out, "Give it more consumers, or make them faster.");
+    else if (have >= most)
+        buffer_puts(out, "More members won't help: each partition has its own. Add partitions, or make the "
+                         "consumers faster.");
+    else if (wanted <= most)
+        buffer_printf(out, "Add %zu member%s, making %zu.", more, more == 1 ? "" : "s", wanted);
+    else
+        buffer_printf(out, "Add %zu member%s, one to a partition; it would take %zu, so add partitions too.",
+                      more, more == 1 ? "" : "s", wanted);
+}
+
+void story_advice(struct buffer *out, const struct story *story)
+{
+    const struct group_view *group = story->group;
+    if (!severity_alarms(group->severity) || !group->worst)
+        return;
+    if (group->status == STATUS_AHEAD)
+        say(out, story, "Reset the group's offsets to within the log.");
+    else if (causes[group->cause].advice)
+        say(out, story, causes[group->cause].advice);
+    else
+        advise_on_members(out, group);
+}
+
+void story_reading(struct buffer *out, const struct story *story)
+{
+    const struct group_view *group = story->group;
+    int64_t read_lag = group->read_lag != UNKNOWN ? group->read_lag : group->read_lag_max, replayed = 0;
+    for (size_t i = 0; i < group->partition_count; i++)
+        if (group->partitions[i].read_lag != UNKNOWN)
+            replayed =
+                add_offsets(replayed, max64(group->partitions[i].lag - group->partitions[i].read_lag, 0));
+    if (group->read_lag == UNKNOWN)
+        replayed = max64(group->live_lag - read_lag, 0);
+
+    if (group->reading == READING_SILENT) {
+        say(out, story, "A consumer has gone silent: it no longer reports its own lag.");
+    } else if (group->reading == READING_COMMITS_LATE) {
+        begin_sentence(out);
+        buffer_printf(out,
+                      "Reading keeps up (read lag %s) but commits don't: about %s records would be processed "
+                      "again after a crash.",
+                      units_count(read_lag).text, units_count(replayed).text);
+    } else if (group->reading == READING_FETCH_BEHIND) {
+        begin_sentence(out);
+        buffer_printf(out, "The fetch itself is behind: the consumers report a lag of %s.",
+                      units_count(read_lag).text);
+    }
+}
+
+void story_tell(struct buffer *out, const struct story *story)
+{
+    story_evidence(out, story);
+    story_reading(out, story);
+    story_outlook(out, story);
+    story_advice(out, story);
+}

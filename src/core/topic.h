@@ -1,0 +1,60 @@
+/* What is known of a topic and its partitions' logs, once for all the groups that read it. */
+#pragma once
+
+#include "base/vec.h"
+#include "core/sample.h"
+#include "core/series.h"
+#include "core/snapshot.h"
+
+/* The timestamp that the broker holds for the record at an offset. */
+struct stamp {
+    int64_t offset, time_ms;
+};
+
+struct partition {
+    struct series ends, starts;
+    VEC(struct stamp) stamps;
+    int64_t asked_ms;    /* when the end was last asked for, with or without success */
+    enum reason failure; /* of that attempt */
+    int64_t stable, stable_ms;
+    struct sample_replicas replicas;
+    uint32_t incarnation; /* rises when the topic is recreated */
+    uint64_t revised;     /* the tick before which anything but a new end was last learned */
+    uint64_t backfilled;  /* likewise, a past end */
+};
+
+struct topic {
+    const char *name; /* shared */
+    VEC(struct partition) partitions;
+    size_t laid_out; /* the number of partitions in its last layout */
+    struct sample_retention retention;
+    int64_t recreated_ms;
+    bool gone;
+    const struct topic_view *view; /* NULL when it is out of date */
+};
+
+/* When a record was written. */
+struct birth {
+    int64_t time_ms;   /* the best estimate; for PRECISION_AT_LEAST, the latest it can be */
+    int64_t latest_ms; /* it surely existed by then */
+    enum precision precision;
+};
+
+struct topic *topic_new(const char *name);
+void topic_free(struct topic *topic);
+/* Grows the topic to hold the partition, which moves the others. NULL past the limit. */
+struct partition *topic_partition(struct topic *topic, int32_t index);
+void topic_changed(struct topic *topic);
+/* Borrowed until the topic next changes. */
+const struct topic_view *topic_view(struct topic *topic);
+
+/* Returns whether the log has begun afresh. */
+bool partition_add_end(struct partition *partition, int64_t time_ms, int64_t end, int density);
+void partition_add_past_end(struct partition *partition, struct point point, int density);
+void partition_add_stamp(struct partition *partition, struct stamp stamp);
+
+/* The last ones read, or UNKNOWN. */
+int64_t partition_start(const struct partition *partition);
+int64_t partition_end(const struct partition *partition);
+/* Our own samples outrank a timestamp that contradicts them, since producers' clocks can be wrong. */
+struct birth partition_birth(const struct partition *partition, int64_t offset);

@@ -1,0 +1,296 @@
+/* Why a group is in trouble, and which partition is to blame. The first test that fits names the cause. */
+#include "core/verdict/hearing.h"
+
+#include <math.h>
+
+#define LOOP_WINDOW_MS (16 * MINUTE_MS) /* three times the default max.poll.interval.ms */
+#define QUICK_LOOP_WINDOW_MS (5 * MINUTE_MS)
+#define LITTLE_PROGRESS_SHARE 0.5
+#define HOT_FACTOR 3.0
+#define BASELINE_MS (3 * MINUTE_MS)
+#define SHORTEST_BASELINE_MS (20 * SECOND_MS)
+#define HEADROOM 1.2 /* to drain the backlog as well as keep up */
+
+enum {
+    LOOP_REBALANCES = 3
+};
+
+/* The partitions in trouble, or nearly, taken together. */
+struct trouble {
+    struct hearing *hearing;
+    struct group_view *view;
+    const struct finding *worst;
+    size_t count, owner_count;
+    size_t whole_owner_count; /* those owners that have nothing else going well */
+    bool has_one_leader;
+    double in_before, out_before; /* over the minutes before it began; NaN if they are not known */
+    double in_now, out_now;
+};
+
+static bool is_busy(const struct finding *finding)
+{
+    return finding->measured && finding->view->status != STATUS_INACTIVE &&
+           finding->view->status != STATUS_UNKNOWN &&
+           (finding->suspect || finding->in_rate > 0 || finding->out_rate > 0);
+}
+
+static bool is_troubled(const struct trouble *trouble, const struct finding *finding)
+{
+    enum status status = finding->view->status;
+    return finding->suspect && (status == trouble->view->status || !severity_alarms(finding->view->severity));
+}
+
+static void count_owners(struct trouble *trouble)
+{
+    const struct hearing *hearing = trouble->hearing;
+    for (struct owner *owner = hearing->owners; owner < hearing->owners + hearing->view->member_count;
+         owner++) {
+        size_t troubled = 0, busy = 0;
+        for (size_t i = 0; i < owner->count; i++) {
+            troubled += is_troubled(trouble, owner->findings[i]);
+            busy += is_busy(owner->findings[i]);
+        }
+        owner->troubled = troubled > 0;
+        trouble->owner_count += troubled > 0;
+        trouble->whole_owner_count += troubled && troubled >= busy;
+    }
+}
+
+static double baseline(const struct series *series, int64_t since_ms)
+{
+    int64_t from_ms = series_unbroken_since(series, since_ms - BASELINE_MS, since_ms);
+    return since_ms - from_ms >= SHORTEST_BASELINE_MS ? series_rate(series, from_ms, since_ms) : NAN;
+}
+
+static struct trouble survey(struct hearing *hearing)
+{
+    struct group_view *view = hearing->view;
+    struct trouble trouble = {hearing, view, &hearing->findings[view->worst - view->partitions],
+                              .has_one_leader = true};
+    findings_each(finding, hearing) {
+        if (!is_troubled(&trouble, finding))
+            continue;
+        trouble.count++;
+        trouble.has_one_leader &=
+            finding->view->leader != UNKNOWN && finding->view->leader == view->worst->leader;
+        trouble.in_before += baseline(&finding->partition->ends, view->since_ms);
+        trouble.out_before += baseline(&finding->cursor->readings, view->since_ms);
+        trouble.in_now += fmax(finding->in_rate, 0);
+        trouble.out_now += fmax(finding->out_rate, 0);
+    }
+    count_owners(&trouble);
+    return trouble;
+}
+
+static bool makes_little_progress(const struct group_view *view)
+{
+    return !(view->out_rate > LITTLE_PROGRESS_SHARE * view->in_rate);
+}
+
+static bool rebalances_again_and_again(struct trouble *trouble)
+{
+    const struct hearing *hearing = trouble->hearing;
+    struct group_view *view = trouble->view;
+    int64_t from_ms = max64(view->since_ms - SHORTEST_STALL_MS, hearing->now_ms - LOOP_WINDOW_MS);
+    view->evidence.rebalances = group_rebalances_since(hearing->group, from_ms);
+    if (view->status == STATUS_REBALANCING ||
+        (hearing->group->rebalancing_ms &&
+         hearing->group->rebalancing_ms <= view->since_ms + SHORTEST_STALL_MS))
+        return true;
+    return view->status != STATUS_STOPPED && view->evidence.rebalances >= LOOP_REBALANCES &&
+           makes_little_progress(view);
+}
+
+/* Its input over the mean of its topic's other partitions. */
+static double heat_of(const struct finding *finding, size_t topic_count, double topic_input)
+{
+    double others = (topic_input - finding->in_rate) / (double)(topic_count - 1);
+    return topic_count > 1 && finding->in_rate > 0 ? finding->in_rate / fmax(others, finding->in_rate / 1000)
+                                                   : 0;
+}
+
+/* A hot partition that stands still has some other problem, and one that keeps up has none. */
+static bool could_be_hot(const struct finding *finding)
+{
+    return finding->view->status == STATUS_GROWING ||
+           (finding->suspect && finding->seen_moving && !finding->cursor->stalled &&
+            finding->delay_seconds >= REAL_BACKLOG_SECONDS);
+}
+
+static void find_hot_in_topic(struct trouble *trouble, struct finding *first, size_t count,
+                              const struct finding **hottest)
+{
+    double input = 0;
+    for (size_t i = 0; i < count; i++)
+        input += fmax(first[i].in_rate, 0);
+    for (struct finding *finding = first; finding < first + count; finding++) {
+        double heat = heat_of(finding, count, input);
+        if (heat < HOT_FACTOR || !could_be_hot(finding))
+            continue;
+        finding->hot = true;
+        if (finding->owner)
+            finding->owner->hot = true;
+        if (!*hottest || finding->in_rate > (*hottest)->in_rate) {
+            *hottest = finding;
+            trouble->view->evidence.factor = heat;
+        }
+    }
+}
+
+/* All the trouble is on hot partitions, or on their owners' others, which are victims. */
+static bool takes_far_more_than_its_siblings(struct trouble *trouble)
+{
+    struct hearing *hearing = trouble->hearing;
+    const struct finding *hottest = NULL;
+    for (size_t first = 0, end = 1; first < hearing->count; end++) {
+        if (end == hearing->count ||
+            hearing->findings[end].view->topic != hearing->findings[first].view->topic) {
+            find_hot_in_topic(trouble, &hearing->findings[first], end - first, &hottest);
+            first = end;
+        }
+    }
+    findings_each(finding, hearing)
+        if (severity_alarms(finding->view->severity) && !finding->hot &&
+            !(finding->owner && finding->owner->hot))
+            return false;
+    if (hottest)
+        trouble->view->worst = hottest->view;
+    return hottest != NULL;
+}
+
+static bool probe_finds_sick(const struct probe_report *probe, int32_t broker)
+{
+    for (size_t i = 0; probe && i < probe->broker_count; i++)
+        if (probe->brokers[i].id == broker)
+            return probe->brokers[i].sick;
+    return false;
+}
+
+/* Across owners, all that this leader has is in trouble, and what others have is not. */
+static bool has_one_leader(const struct trouble *trouble)
+{
+    size_t well_here = 0, well_elsewhere = 0;
+    int32_t leader = trouble->view->worst->leader;
+    if (!trouble->has_one_leader)
+        return false;
+    findings_each(finding, trouble->hearing)
+        if (is_busy(finding) && !is_troubled(trouble, finding))
+            ++*(finding->view->leader == leader ? &well_here : &well_elsewhere);
+    return probe_finds_sick(trouble->hearing->cluster->probe, leader) ||
+           (trouble->count > 1 && trouble->owner_count != 1 && well_elsewhere &&
+            well_here * 4 <= trouble->count - 1);
+}
+
+static bool other_members_do_well(const struct trouble *trouble)
+{
+    findings_each(finding, trouble->hearing)
+        if (finding->owner && !finding->owner->troubled && is_busy(finding))
+            return true;
+    return false;
+}
+
+static enum cause cause_of_standstill(struct trouble *trouble)
+{
+    if (has_one_leader(trouble))
+        return CAUSE_BROKER;
+    if (trouble->count == 1 || trouble->whole_owner_count < trouble->owner_count)
+        return CAUSE_STUCK_PARTITION;
+    if (trouble->owner_count == 1 || (trouble->owner_count && other_members_do_well(trouble)))
+        return CAUSE_STUCK_MEMBER;
+    return trouble->view->out_rate > 0 && !trouble->owner_count ? CAUSE_STUCK_PARTITION
+                                                                : CAUSE_CONSUMER_SLOWDOWN;
+}
+
+/* The shortfall is the sum of what input gained, what output lost and what was lacking before. The
+ * largest part names it. */
+static enum cause cause_of_shortfall(struct trouble *trouble)
+{
+    struct evidence *evidence = &trouble->view->evidence;
+    double gained = trouble->in_now - trouble->in_before, lost = trouble->out_before - trouble->out_now;
+    double lacking = trouble->in_before - trouble->out_before;
+    if (gained > lost && gained > lacking) {
+        evidence->factor = trouble->in_before > 0 ? trouble->in_now / trouble->in_before : NAN;
+        return CAUSE_PRODUCER_SURGE;
+    }
+    if (lost > lacking && lost >= gained) {
+        evidence->factor = trouble->out_now / trouble->out_before;
+        return CAUSE_CONSUMER_SLOWDOWN;
+    }
+    evidence->factor = trouble->in_now > 0 ? trouble->out_now / trouble->in_now : NAN;
+    evidence->since_is_bound = isnan(lacking);
+    return CAUSE_UNDER_PROVISIONED;
+}
+
+static enum cause cause_of_growth(struct trouble *trouble)
+{
+    struct group_view *view = trouble->view;
+    enum cause shortfall = cause_of_shortfall(trouble);
+    if (trouble->out_now > 0 && trouble->owner_count) {
+        double wanted = ceil((double)trouble->owner_count * HEADROOM * trouble->in_now / trouble->out_now);
+        view->evidence.members_wanted = view->member_count - trouble->owner_count + (size_t)fmin(wanted, 1e6);
+    }
+    if (shortfall == CAUSE_PRODUCER_SURGE)
+        return shortfall;
+    if (trouble->owner_count == 1 && other_members_do_well(trouble))
+        return CAUSE_SLOW_MEMBER;
+    return has_one_leader(trouble) ? CAUSE_BROKER : shortfall;
+}
+
+static enum cause cause_of(struct trouble *trouble)
+{
+    const struct group_view *view = trouble->view;
+    switch (view->status) {
+    case STATUS_LOSS:
+        return CAUSE_RETENTION;
+    case STATUS_REWOUND:
+    case STATUS_AHEAD:
+        return CAUSE_OFFSET_RESET;
+    case STATUS_BLOCKED:
+        return CAUSE_OPEN_TRANSACTION;
+    case STATUS_STOPPED:
+        return view->member_count ? CAUSE_UNASSIGNED : CAUSE_NO_CONSUMERS;
+    case STATUS_STALLED:
+    case STATUS_GROWING:
+    case STATUS_REBALANCING:
+        break;
+    default:
+        return CAUSE_NONE;
+    }
+    if (rebalances_again_and_again(trouble))
+        return CAUSE_REBALANCE_LOOP;
+    if (takes_far_more_than_its_siblings(trouble))
+        return CAUSE_HOT_PARTITION;
+    return view->status == STATUS_STALLED ? cause_of_standstill(trouble) : cause_of_growth(trouble);
+}
+
+/* Commits may creep on between rebalances, so that no partition ever stands long enough. */
+static void escalate_repeated_rebalances(struct hearing *hearing)
+{
+    struct group_view *view = hearing->view;
+    const struct group *group = hearing->group;
+    size_t count = group_rebalances_since(group, hearing->now_ms - QUICK_LOOP_WINDOW_MS);
+    if (count < LOOP_REBALANCES || view->severity != SEVERITY_OK || !(view->in_rate > 0) ||
+        !makes_little_progress(view) ||
+        !(view->lag_seconds >= units_seconds(max64(hearing_patience_ms(hearing), group->override.grace_ms))))
+        return;
+    view->status = STATUS_REBALANCING;
+    view->severity = SEVERITY_WARN;
+    view->reason = REASON_NONE;
+    view->since_ms = group->rebalances.items[group->rebalances.count - count];
+}
+
+void cause_find(struct hearing *hearing)
+{
+    struct group_view *view = hearing->view;
+    escalate_repeated_rebalances(hearing);
+    if (!severity_alarms(view->severity))
+        return;
+    struct trouble trouble = survey(hearing);
+    view->evidence.underlying = trouble.worst->underlying;
+    view->evidence.since_is_bound = trouble.worst->stood_all_along;
+    view->evidence.over_objective = view->status > STATUS_UNKNOWN;
+    findings_each(finding, hearing)
+        if (finding->view->status == view->status)
+            view->evidence.offsets = add_offsets(view->evidence.offsets, finding->distance);
+    view->cause = cause_of(&trouble);
+}

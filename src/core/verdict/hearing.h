@@ -1,0 +1,134 @@
+/* The working state of one judgement, which passes through these steps in order:
+ *
+ *   measure   what each partition's history says: how long it has stood, how old its backlog is, its rates
+ *   rules     a status for each partition, with help from `turns` and `growth`
+ *   outlook   time to catch up, and time to loss
+ *   summary   the group's figures and status
+ *   cause     why, and which partition is to blame
+ *   why       the same in a few words
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/units.h"
+#include "core/cluster.h"
+
+#define RATE_WINDOW_MS MINUTE_MS
+#define SHORTEST_STALL_MS (30 * SECOND_MS)
+#define REAL_BACKLOG_SECONDS 15.0
+
+/* Transaction markers and aborted records take offsets that a consumer never commits past. */
+enum {
+    LARGEST_RESIDUE = 8
+};
+
+/* One partition of the group. Its measures are as of the last reading that is not in doubt. */
+struct finding {
+    struct cursor *cursor;
+    const struct partition *partition;
+    struct partition_view *view;
+    struct owner *owner; /* or NULL */
+
+    bool measured; /* there is such a reading; if not, nothing below holds */
+    int64_t at_ms, commit, lag;
+    bool seen_moving;
+    int64_t moved_ms;     /* when the commit last moved; unless `seen_moving`, when it was first seen */
+    int64_t stood_ms;     /* since when it has stood before a backlog */
+    int64_t still_ms;     /* for how much of that it was watched */
+    bool stood_all_along; /* since before the watch began */
+    bool resting;         /* the backlog is no more than a residue */
+    double age_seconds; /* of the oldest unread record: where only a bound is known, a guess from the input */
+    double delay_seconds; /* the same when the commit last moved, which is as good as it gets */
+    double in_rate, out_rate;
+
+    bool suspect; /* it is in trouble, or nearly */
+    bool in_turn; /* it stands while its owner reads others */
+    bool hot;
+    bool silent;      /* its consumer has ceased to report its own lag */
+    double drain;     /* offsets a second by which its backlog shrinks; 0 if it does not */
+    int64_t distance; /* by which the commit went back, or is ahead */
+    enum status underlying;
+};
+
+/* A member and the partitions it has. */
+struct owner {
+    struct finding **findings;
+    size_t count;
+    double backlog;               /* of those that are draining */
+    bool examined, busy_in_turns; /* the second holds once the first does */
+    bool takes_turns;             /* one of its partitions has lately waited its turn */
+    bool troubled, hot;           /* one of its partitions is */
+};
+
+struct hearing {
+    const struct cluster *cluster;
+    struct group *group;
+    const struct policy *policy;
+    int64_t now_ms;
+    struct group_view *view;
+
+    struct finding *findings; /* as many as the view has partitions */
+    size_t count;
+    struct owner *owners; /* as many as it has members */
+
+    int64_t cadence_ms; /* between our polls */
+    int64_t rhythm_ms;  /* between the group's commits; UNKNOWN until one wait has been seen whole */
+    int64_t window_ms;  /* of rates and of the shortest trend */
+};
+
+/* Declares `finding`, a pointer to each in turn. */
+#define findings_each(finding, hearing)                                                                      \
+    for (struct finding * (finding) = (hearing)->findings;                                                   \
+         (finding) < (hearing)->findings + (hearing)->count; (finding)++)
+
+/* measure.c */
+void measure_all(struct hearing *hearing);
+int64_t measure_rhythm_ms(const struct cursor *cursor);
+/* The highest commit that the cursor has gone back from and not regained, and when; or UNKNOWN. */
+int64_t measure_rewind(struct finding *finding, int64_t *when_ms);
+
+/* turns.c */
+bool turns_waits_its_turn(const struct hearing *hearing, const struct finding *finding);
+
+/* growth.c. A lane is what must keep up as one: a partition, or all those of a member that takes turns. */
+struct lane {
+    struct finding *const *findings;
+    size_t count;
+};
+
+enum course {
+    COURSE_LEVEL,
+    COURSE_RISING,
+    COURSE_DRAINING
+};
+
+/* With COURSE_DRAINING, `drain` is the net rate. */
+enum course growth_course(const struct hearing *hearing, struct lane lane, double *drain);
+int64_t growth_began_ms(const struct hearing *hearing, struct lane lane);
+
+/* rules.c */
+void rules_apply(struct hearing *hearing);
+
+/* outlook.c */
+void outlook_work_out(struct hearing *hearing);
+
+/* summary.c */
+void summary_of_figures(struct group_view *view);
+void summary_of_status(struct hearing *hearing);
+
+/* cause.c */
+void cause_find(struct hearing *hearing);
+
+/* why.c */
+void why_write(struct buffer *out, const struct group_view *view, int64_t now_ms);
+
+/* How long a partition may stand before it is no longer merely between commits. */
+static inline int64_t hearing_patience_ms(const struct hearing *hearing)
+{
+    return max64(SHORTEST_STALL_MS, 2 * max64(hearing->rhythm_ms + 5 * SECOND_MS, hearing->cadence_ms));
+}
+
+static inline bool status_stands_still(enum status status)
+{
+    return status == STATUS_STALLED || status == STATUS_STOPPED || status == STATUS_BLOCKED;
+}

@@ -1,0 +1,163 @@
+/* From partitions to the group: it is as sick as its worst. */
+#include "core/verdict/hearing.h"
+
+#include <math.h>
+
+#define SMALL_READ_LAG_SECONDS 5.0
+#define SMALL_COMMIT_LAG_SECONDS 10.0
+
+enum {
+    SMALL_READ_LAG = 100
+};
+
+struct spread {
+    double sum, most;
+    size_t count;
+};
+
+static void spread_add(struct spread *spread, double value)
+{
+    if (value >= 0) {
+        spread->sum += value;
+        spread->most = fmax(spread->most, value);
+        spread->count++;
+    }
+}
+
+/* Of the group's topics, the one with the most speaks for it. */
+static void spread_close(struct spread *spread, double *largest_sum, double *skew)
+{
+    if (spread->sum > *largest_sum) {
+        *largest_sum = spread->sum;
+        *skew = spread->most * (double)spread->count / spread->sum;
+    }
+    *spread = (struct spread){0};
+}
+
+static void sum_up_skew(struct group_view *view)
+{
+    struct spread lag = {0}, input = {0};
+    double most_lag = 0, most_input = 0;
+    for (size_t i = 0; i < view->partition_count; i++) {
+        const struct partition_view *partition = &view->partitions[i];
+        if (partition->status != STATUS_INACTIVE) {
+            spread_add(&lag, (double)partition->lag);
+            spread_add(&input, partition->in_rate);
+        }
+        if (i + 1 == view->partition_count || partition[1].topic != partition->topic) {
+            spread_close(&lag, &most_lag, &view->lag_skew);
+            spread_close(&input, &most_input, &view->input_skew);
+        }
+    }
+}
+
+static void add_live_partition(struct group_view *view, const struct partition_view *partition)
+{
+    view->in_rate = add_reals(view->in_rate, partition->in_rate);
+    view->out_rate = add_reals(view->out_rate, partition->out_rate);
+    view->lost_records = add_offsets(view->lost_records,
+                                     partition->status == STATUS_LOSS ? partition_view_lost(partition) : 0);
+    if (partition->precision && !(partition->lag_seconds <= view->lag_seconds)) {
+        view->lag_seconds = partition->lag_seconds;
+        view->precision = partition->precision;
+    }
+}
+
+void summary_of_figures(struct group_view *view)
+{
+    bool has_live = false, ageless = false;
+    for (size_t i = 0; i < view->partition_count; i++)
+        has_live |= view->partitions[i].status != STATUS_INACTIVE;
+
+    view->lag_complete = view->partition_count > 0;
+    for (const struct partition_view *partition = view->partitions;
+         partition < view->partitions + view->partition_count; partition++) {
+        bool is_live = partition->status != STATUS_INACTIVE;
+        view->lag = add_offsets(view->lag, partition->lag);
+        view->live_lag = add_offsets(view->live_lag, is_live ? partition->lag : 0);
+        view->lag_complete &= partition->lag != UNKNOWN && partition->reason != REASON_STALE;
+        view->read_lag = add_offsets(view->read_lag, partition->read_lag);
+        if (partition->start != UNKNOWN && partition->end != UNKNOWN) {
+            view->uncommitted = add_offsets(view->uncommitted, partition_view_uncommitted(partition));
+            view->lost_records = add_offsets(view->lost_records, 0);
+        }
+        if (is_live || !has_live)
+            add_live_partition(view, partition);
+        ageless |= is_live && partition->lag > 0 && !partition->precision;
+    }
+    if (ageless) {
+        view->precision = view->lag_seconds > 0 ? PRECISION_AT_LEAST : PRECISION_NONE;
+        view->lag_seconds = view->precision ? view->lag_seconds : NAN;
+    }
+    sum_up_skew(view);
+}
+
+static enum reading compare_with_clients(const struct hearing *hearing)
+{
+    const struct group_view *view = hearing->view;
+    int64_t read_lag = view->read_lag != UNKNOWN ? view->read_lag : view->read_lag_max, committed_lag = 0;
+    bool silent = false;
+    findings_each(finding, hearing) {
+        silent |= finding->silent;
+        if (finding->view->read_lag != UNKNOWN || view->read_lag == UNKNOWN)
+            committed_lag = add_offsets(committed_lag, finding->view->lag);
+    }
+    if (silent || read_lag == UNKNOWN)
+        return silent ? READING_SILENT : READING_NONE;
+    double input = fmax(view->in_rate, 0);
+    bool is_small = (double)read_lag <= fmax(SMALL_READ_LAG, SMALL_READ_LAG_SECONDS * input);
+    if (!is_small && read_lag > committed_lag / 10)
+        return READING_FETCH_BEHIND;
+    return (double)(committed_lag - read_lag) > fmax(SMALL_READ_LAG, SMALL_COMMIT_LAG_SECONDS * input)
+               ? READING_COMMITS_LATE
+               : READING_AGREES;
+}
+
+/* A partition with no commit leaves the verdict to those that have one. */
+static bool outranks(const struct partition_view *a, const struct partition_view *b)
+{
+    bool a_abstains = a->reason == REASON_NO_COMMIT && !severity_alarms(a->severity);
+    bool b_abstains = b->reason == REASON_NO_COMMIT && !severity_alarms(b->severity);
+    return a_abstains != b_abstains ? b_abstains : partition_view_compare(a, b) < 0;
+}
+
+static void rule_without_partitions(const struct group *group, struct group_view *view)
+{
+    view->status = STATUS_UNKNOWN;
+    view->severity = SEVERITY_UNKNOWN;
+    view->reason = group->failure ? group->failure : group->polled_ms ? REASON_NO_COMMIT : REASON_WATCHING;
+    if (view->reason == REASON_NO_COMMIT && group->state == GROUP_EMPTY) {
+        view->status = STATUS_INACTIVE;
+        view->severity = SEVERITY_OK;
+    }
+}
+
+void summary_of_status(struct hearing *hearing)
+{
+    struct group_view *view = hearing->view;
+    view->reading = compare_with_clients(hearing);
+    view->lag_complete &= !hearing->group->failure;
+    view->evidence.rhythm_seconds = hearing->rhythm_ms == UNKNOWN ? NAN : units_seconds(hearing->rhythm_ms);
+    findings_each(finding, hearing)
+        if (!view->worst || outranks(finding->view, view->worst))
+            view->worst = finding->view;
+    if (!view->worst) {
+        rule_without_partitions(hearing->group, view);
+        return;
+    }
+    view->status = view->worst->status;
+    view->severity = view->worst->severity;
+    view->reason = view->worst->reason;
+    findings_each(finding, hearing) {
+        if (finding->view->status != view->status || finding->view->severity != view->severity)
+            continue;
+        view->evidence.troubled++;
+        int64_t since_ms = view->reason == REASON_WATCHING ? finding->stood_ms : finding->view->since_ms;
+        if (since_ms && (!view->since_ms || since_ms < view->since_ms))
+            view->since_ms = since_ms;
+    }
+    if (view->reason == REASON_WATCHING) {
+        view->evidence.watched_ms = view->since_ms;
+        view->since_ms = 0;
+    }
+}

@@ -1,0 +1,131 @@
+/* A verdict in the few words that fit a row. Times are durations, so the words are the same in any zone. */
+#include "core/verdict/hearing.h"
+
+#include "core/phrase.h"
+
+#include <math.h>
+
+static void write_standstill(struct buffer *out, const struct group_view *view, const char *lasting)
+{
+    const struct partition_view *worst = view->worst;
+    switch (view->cause) {
+    case CAUSE_NO_CONSUMERS:
+        if (worst->last_owner || !view->evidence.since_is_bound)
+            buffer_printf(out, "no consumers for %s", lasting);
+        else
+            buffer_printf(out, "no consumers, no commit in %s", lasting);
+        break;
+    case CAUSE_UNASSIGNED:
+        buffer_printf(out, "nobody reads %s, for %s", worst->topic, lasting);
+        break;
+    case CAUSE_OPEN_TRANSACTION:
+        buffer_printf(out, "open transaction on %s/%d for %s", worst->topic, worst->partition, lasting);
+        break;
+    case CAUSE_STUCK_MEMBER:
+        buffer_printf(out, "%s stuck for %s", phrase_owner(worst), lasting);
+        break;
+    case CAUSE_CONSUMER_SLOWDOWN:
+        buffer_printf(out, "no commits for %s", lasting);
+        break;
+    default:
+        phrase_partitions(out, view);
+        buffer_printf(out, worst->reason == REASON_NO_COMMIT ? " never committed in %s" : " stuck for %s",
+                      lasting);
+    }
+}
+
+static void write_growth(struct buffer *out, const struct group_view *view, const char *lasting)
+{
+    double factor = view->evidence.factor;
+    if (view->cause == CAUSE_SLOW_MEMBER)
+        buffer_printf(out, "%s slow for %s", phrase_owner(view->worst), lasting);
+    else if (isnan(factor))
+        buffer_printf(out, "input outruns output for %s", lasting);
+    else if (view->cause == CAUSE_PRODUCER_SURGE)
+        buffer_printf(out, "input up %s for %s", phrase_factor(factor).text, lasting);
+    else if (view->cause == CAUSE_CONSUMER_SLOWDOWN)
+        buffer_printf(out, "output down %.0f%% for %s", 100 * (1 - factor), lasting);
+    else
+        buffer_printf(out, "reads only %.0f%% of its input", 100 * factor);
+}
+
+static void write_trouble(struct buffer *out, const struct group_view *view, const char *lasting)
+{
+    const struct partition_view *worst = view->worst;
+    if (view->status == STATUS_LOSS) {
+        buffer_printf(out, "%s deleted unread", units_count(view->lost_records).text);
+        if (status_stands_still(view->evidence.underlying))
+            buffer_printf(out, ", %s for %s",
+                          view->evidence.underlying == STATUS_STOPPED ? "stopped" : "stuck", lasting);
+    } else if (view->status == STATUS_REWOUND) {
+        buffer_printf(out, "went back by %s, %s ago", units_count(view->evidence.offsets).text, lasting);
+    } else if (view->status == STATUS_AHEAD) {
+        phrase_partitions(out, view);
+        buffer_printf(out, " ahead of the log by %s", units_count(view->evidence.offsets).text);
+    } else if (view->cause == CAUSE_REBALANCE_LOOP && view->evidence.rebalances > 1) {
+        buffer_printf(out, "%zu rebalances in %s", view->evidence.rebalances, lasting);
+    } else if (view->cause == CAUSE_REBALANCE_LOOP) {
+        buffer_printf(out, "rebalancing for %s", lasting);
+    } else if (view->cause == CAUSE_HOT_PARTITION) {
+        buffer_printf(out, "%s/%d is hot: %s the rest", worst->topic, worst->partition,
+                      phrase_factor(view->evidence.factor).text);
+    } else if (view->cause == CAUSE_BROKER) {
+        buffer_printf(out, "all on broker %d, for %s", worst->leader, lasting);
+    } else if (view->evidence.over_objective) {
+        buffer_printf(out, "over its objective for %s", lasting);
+    } else {
+        (view->status == STATUS_GROWING ? write_growth : write_standstill)(out, view, lasting);
+    }
+}
+
+static void write_unknown(struct buffer *out, const struct group_view *view, int64_t now_ms)
+{
+    const struct partition_view *worst = view->worst;
+    double watched_seconds =
+        units_seconds(view->evidence.watched_ms ? now_ms - view->evidence.watched_ms : 0);
+    if (view->reason == REASON_WATCHING && watched_seconds >= units_seconds(SHORTEST_STALL_MS)) {
+        buffer_printf(out, "no commit in the %s watched", units_roughly(watched_seconds).text);
+    } else if (view->reason == REASON_WATCHING && watched_seconds >= 1) {
+        buffer_printf(out, "watching, %s", units_roughly(watched_seconds).text);
+    } else if (view->reason == REASON_NO_COMMIT) {
+        buffer_puts(out, "no commits: progress cannot be measured");
+    } else if (worst && view->reason != REASON_WATCHING && view->evidence.troubled < view->partition_count) {
+        phrase_partitions(out, view);
+        buffer_printf(out, ": %s", reason_phrase(view->reason));
+    } else {
+        buffer_puts(out, reason_phrase(view->reason));
+    }
+}
+
+static void write_calm(struct buffer *out, const struct group_view *view, const char *lasting)
+{
+    if (view->status == STATUS_REBALANCING)
+        buffer_printf(out, "rebalancing for %s", lasting);
+    else if (view->status == STATUS_CATCHUP && view->out_rate > view->in_rate)
+        buffer_printf(out, "draining at %s/s", units_rate(view->out_rate - view->in_rate).text);
+    else if (view->status == STATUS_INACTIVE)
+        buffer_puts(out, view->partition_count ? "a leftover: nobody reads it" : "no members and no commits");
+    else if (view->uncommitted > 0)
+        buffer_printf(out, "%s never committed", units_count(view->uncommitted).text);
+    else if (view->reading == READING_COMMITS_LATE)
+        buffer_puts(out, "reads keep up, commits trail");
+    else if (view->reason == REASON_MARKER)
+        buffer_puts(out, reason_phrase(view->reason));
+    else if (view->lag > view->live_lag)
+        buffer_printf(out, "%s left over on unread topics", units_count(view->lag - view->live_lag).text);
+}
+
+void why_write(struct buffer *out, const struct group_view *view, int64_t now_ms)
+{
+    struct label lasting = units_roughly(units_seconds(max64(now_ms - view->since_ms, 0)));
+    if (view->reason == REASON_IGNORED)
+        buffer_puts(out, reason_phrase(view->reason));
+    else if (severity_alarms(view->severity) && view->worst)
+        write_trouble(out, view, lasting.text);
+    else if (view->status == STATUS_UNKNOWN)
+        write_unknown(out, view, now_ms);
+    else
+        write_calm(out, view, lasting.text);
+    if (view->status != STATUS_LOSS && group_view_loss_is_near(view))
+        buffer_printf(out, "; loss in ~%s", units_roughly(view->loss_in_seconds).text);
+}

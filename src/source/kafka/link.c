@@ -104,13 +104,6 @@ static void on_bell(uv_async_t *bell)
         uv_async_send(bell);
 }
 
-/* On a thread of librdkafka's, which holds the queue's lock. */
-static void ring(rd_kafka_t *handle, void *bell)
-{
-    (void)handle;
-    uv_async_send(bell);
-}
-
 static struct client *new_client(const struct link *link, const char *isolation, struct error *error)
 {
     /* Timing out is also what makes librdkafka give up on a frozen broker's connection. */
@@ -139,7 +132,7 @@ struct link *link_open(const struct source_host *host, const struct cluster_opti
     uv_async_init(host->loop, &link->bell, on_bell);
     link->bell.data = link;
     link->queue = rd_kafka_queue_new(link_handle(link));
-    rd_kafka_queue_cb_event_enable(link->queue, ring, &link->bell);
+    rd_kafka_queue_cb_event_enable(link->queue, thread_ring, &link->bell);
     return link;
 }
 

@@ -3,6 +3,7 @@
 #include "base/mem.h"
 
 #include <signal.h>
+#include <uv.h>
 
 pthread_t thread_start(void *(*run)(void *argument), void *argument)
 {
@@ -14,4 +15,10 @@ pthread_t thread_start(void *(*run)(void *argument), void *argument)
         mem_exhausted();
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return thread;
+}
+
+void thread_ring(rd_kafka_t *handle, void *bell)
+{
+    (void)handle;
+    uv_async_send(bell);
 }

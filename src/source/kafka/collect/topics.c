@@ -1,0 +1,293 @@
+#include "source/kafka/collect/topics.h"
+
+#include "source/kafka/collect/brokers.h"
+#include "source/kafka/collect/logs.h"
+#include "source/kafka/offsets.h"
+#include "source/kafka/records/offsets_topic.h"
+
+#include <string.h>
+
+enum {
+    /* The pause between two readings grows with the cluster: a millisecond for so many partitions. */
+    PARTITIONS_PER_MS = 20,
+    /* And the routine period is this many of those pauses, within its bounds. */
+    ROUTINE_PAUSES = 120,
+};
+
+static const int64_t SHORTEST_PAUSE_MS = 250;
+static const int64_t TROUBLED_PERIOD_MS = 3 * SECOND_MS;
+static const int64_t SHORTEST_ROUTINE_MS = 10 * SECOND_MS, LONGEST_ROUTINE_MS = MINUTE_MS;
+
+static struct topic *add_topic(struct collector *collector, const char *name)
+{
+    struct topic *topic = mem_alloc(sizeof *topic);
+    topic->name = map_put(&collector->topics, name, topic);
+    topic->serial = ++collector->metadata.last_serial;
+    return topic;
+}
+
+static bool is_offsets_topic(const char *name)
+{
+    return strcmp(name, OFFSETS_TOPIC) == 0;
+}
+
+struct topic *topics_get(struct collector *collector, const char *name)
+{
+    struct topic *topic = map_get(&collector->topics, name);
+    /* The offsets topic is in the map whatever the filters say. */
+    if (topic && !is_offsets_topic(name))
+        return topic;
+    if (!filter_topic(collector->options->filter, name))
+        return NULL;
+    return topic ? topic : add_topic(collector, name);
+}
+
+const struct topic *topics_offsets_topic(const struct collector *collector)
+{
+    const struct topic *topic = map_get(&collector->topics, OFFSETS_TOPIC);
+    return topic && topic->partition_count > 0 ? topic : NULL;
+}
+
+static void free_topic(void *value)
+{
+    struct topic *topic = value;
+    free(topic->layout);
+    free(topic->logs);
+    free(topic);
+}
+
+static void tell_layout(struct collector *collector, const struct topic *topic)
+{
+    collector_emit(collector, (struct sample){.kind = SAMPLE_TOPIC,
+                                              .topic = topic->name,
+                                              .layout = {topic->layout, topic->partition_count}});
+}
+
+void topics_announce(struct collector *collector, struct topic *topic)
+{
+    if (topic->announced || topic->partition_count == 0)
+        return;
+    topic->announced = true;
+    collector->retention.next_ms = 0;
+    tell_layout(collector, topic);
+}
+
+static void resize(struct topic *topic, size_t count)
+{
+    topic->layout = mem_resize(topic->layout, count, sizeof *topic->layout);
+    topic->logs = mem_resize(topic->logs, count, sizeof *topic->logs);
+    for (size_t i = topic->partition_count; i < count; i++) {
+        topic->layout[i] = (struct sample_replicas){.leader = UNKNOWN};
+        topic->logs[i] = (struct partition_log){.start = UNKNOWN, .end = UNKNOWN, .still_commit = INT64_MAX};
+    }
+    topic->partition_count = count;
+}
+
+/* Returns whether anything changed. */
+static bool take_layout(struct topic *topic, const rd_kafka_metadata_topic_t *found)
+{
+    const size_t count = (size_t)min64(found->partition_cnt, LIMIT_TOPIC_PARTITIONS);
+    bool changed = count != topic->partition_count;
+    if (changed)
+        resize(topic, count);
+    topic->leaderless = 0;
+    for (int i = 0; i < found->partition_cnt; i++) {
+        const rd_kafka_metadata_partition_t *partition = &found->partitions[i];
+        if (!topic_has_partition(topic, partition->id))
+            continue;
+        const struct sample_replicas now = {partition->leader < 0 ? UNKNOWN : partition->leader,
+                                            (int16_t)partition->replica_cnt, (int16_t)partition->isr_cnt};
+        struct sample_replicas *was = &topic->layout[partition->id];
+        changed |= now.leader != was->leader || now.replicas != was->replicas || now.in_sync != was->in_sync;
+        *was = now;
+        topic->leaderless += now.leader == UNKNOWN;
+    }
+    return changed;
+}
+
+static void take_topic(struct collector *collector, const rd_kafka_metadata_topic_t *found)
+{
+    if (found->partition_cnt <= 0)
+        return;
+    collector->metadata.partitions += (size_t)found->partition_cnt;
+    struct topic *topic = map_get(&collector->topics, found->topic);
+    if (!topic)
+        topic = is_offsets_topic(found->topic) ? add_topic(collector, found->topic)
+                                               : topics_get(collector, found->topic);
+    if (!topic)
+        return;
+    topic->present = true;
+    topic->absence = REASON_NONE;
+    if (take_layout(topic, found) && topic->announced)
+        tell_layout(collector, topic);
+}
+
+/* A broker that is down is left out of the list, but is still named as a replica. */
+static void take_replicas(struct collector *collector, const rd_kafka_metadata_topic_t *found)
+{
+    for (int i = 0; i < found->partition_cnt; i++)
+        for (int r = 0; r < found->partitions[i].replica_cnt; r++)
+            if (found->partitions[i].replicas[r] >= 0)
+                brokers_get(collector, found->partitions[i].replicas[r])->has_replicas = true;
+}
+
+static void take_brokers(struct collector *collector, const rd_kafka_metadata_t *metadata)
+{
+    vec_each(broker, &collector->brokers)
+        (*broker)->present = (*broker)->has_replicas = false;
+    for (int i = 0; i < metadata->broker_cnt; i++) {
+        struct broker *broker = brokers_get(collector, metadata->brokers[i].id);
+        broker->present = true;
+        free(broker->address);
+        broker->address = mem_format("%s:%d", metadata->brokers[i].host, metadata->brokers[i].port);
+    }
+    for (int i = 0; i < metadata->topic_cnt; i++)
+        take_replicas(collector, &metadata->topics[i]);
+}
+
+static void settle(struct collector *collector)
+{
+    if (collector->metadata.inquiries > 0)
+        return;
+    collector->metadata.settled_ms = collector->metadata.asked_ms;
+    logs_resume(collector);
+    collector->health.next_ms = 0;
+    collector_wake(collector);
+}
+
+/* The list of all topics leaves out the forbidden as it does the deleted. Only asking by name tells which. */
+struct inquiry {
+    struct call call;
+    struct collector *collector;
+    rd_kafka_t *handle;
+    struct clock clock;
+    int64_t deadline_ms;
+    rd_kafka_resp_err_t error;
+    char name[];
+};
+
+static void inquire(struct call *call)
+{
+    struct inquiry *inquiry = (struct inquiry *)call;
+    const int timeout_ms = (int)(inquiry->deadline_ms - clock_now_ms(&inquiry->clock));
+    rd_kafka_topic_t *topic =
+        timeout_ms > 0 ? rd_kafka_topic_new(inquiry->handle, inquiry->name, NULL) : NULL;
+    if (!topic)
+        return;
+    const rd_kafka_metadata_t *metadata = NULL;
+    if (!rd_kafka_metadata(inquiry->handle, false, topic, &metadata, timeout_ms)) {
+        if (metadata->topic_cnt == 1)
+            inquiry->error = metadata->topics->err;
+        rd_kafka_metadata_destroy(metadata);
+    }
+    rd_kafka_topic_destroy(topic);
+}
+
+static void take_absence(struct collector *collector, struct topic *topic, enum reason absence)
+{
+    topic->absence = absence;
+    if (absence == REASON_NOT_FOUND && topic->announced)
+        collector_emit(collector, (struct sample){.kind = SAMPLE_TOPIC_GONE, .topic = topic->name});
+    resize(topic, 0);
+    topic->leaderless = 0;
+    topic->announced = topic->retention_known = false;
+    topic->retention_due_ms = 0;
+}
+
+static void finish_inquiry(struct call *call, rd_kafka_event_t *event)
+{
+    (void)event;
+    struct inquiry *inquiry = (struct inquiry *)call;
+    struct collector *collector = inquiry->collector;
+    struct topic *topic = map_get(&collector->topics, inquiry->name);
+    const enum reason reason = offsets_reason(inquiry->error);
+    if (topic && !topic->present && (reason == REASON_DENIED || reason == REASON_NOT_FOUND))
+        take_absence(collector, topic, reason);
+    collector->metadata.inquiries--;
+    settle(collector);
+}
+
+static void start_inquiry(struct collector *collector, const struct topic *topic)
+{
+    const size_t size = strlen(topic->name) + 1;
+    struct inquiry *inquiry = mem_alloc(sizeof *inquiry + size);
+    *inquiry = (struct inquiry){
+        .call = {.run = inquire, .finish = finish_inquiry},
+        .collector = collector,
+        .handle = link_handle(collector->link),
+        .clock = collector->host->clock,
+        .deadline_ms = collector_now_ms(collector) + link_timeout_ms(collector->link),
+    };
+    memcpy(inquiry->name, topic->name, size);
+    collector->metadata.inquiries++;
+    collector_spend(collector, 1);
+    link_start_blocking(collector->link, &inquiry->call, LANE_METADATA);
+}
+
+static void take_topics(struct collector *collector, const rd_kafka_metadata_t *metadata)
+{
+    map_each(walk, &collector->topics)
+        ((struct topic *)walk.value)->present = false;
+    collector->metadata.partitions = 0;
+    for (int i = 0; i < metadata->topic_cnt; i++)
+        take_topic(collector, &metadata->topics[i]);
+
+    map_each(walk, &collector->topics) {
+        struct topic *topic = walk.value;
+        if (topic->present)
+            continue;
+        if (topic->references == 0 && !topic->announced)
+            free_topic(map_remove(&collector->topics, walk.key));
+        else if (topic->absence == REASON_NONE)
+            start_inquiry(collector, topic);
+    }
+}
+
+static void on_metadata(void *context, const rd_kafka_metadata_t *metadata, int64_t asked_ms)
+{
+    struct collector *collector = context;
+    collector->metadata.asked_ms = asked_ms;
+    collector_spend(collector, 1);
+    /* A broker that is still starting may answer with no brokers at all. */
+    if (metadata && metadata->broker_cnt > 0) {
+        collector->metadata.known = true;
+        take_brokers(collector, metadata);
+        take_topics(collector, metadata);
+    }
+    settle(collector);
+}
+
+void topics_open(struct collector *collector)
+{
+    link_watch_metadata(collector->link, on_metadata, collector);
+}
+
+void topics_free(struct collector *collector)
+{
+    map_free(&collector->topics, free_topic);
+}
+
+void topics_doubt(struct collector *collector)
+{
+    collector->metadata.wanted_ms = collector_now_ms(collector);
+}
+
+/* Leaders and coordinators move when a broker leaves or returns. */
+static bool has_broker_trouble(const struct collector *collector)
+{
+    vec_each(broker, &collector->brokers)
+        if ((*broker)->present ? (*broker)->failing || (*broker)->listing_error : (*broker)->has_replicas)
+            return true;
+    return false;
+}
+
+void topics_step(struct collector *collector)
+{
+    const int64_t pause_ms = (int64_t)collector->metadata.partitions / PARTITIONS_PER_MS;
+    int64_t period_ms = min64(max64(pause_ms * ROUTINE_PAUSES, SHORTEST_ROUTINE_MS), LONGEST_ROUTINE_MS);
+    if (!collector->metadata.known || collector->metadata.wanted_ms > collector->metadata.asked_ms)
+        period_ms = max64(pause_ms, SHORTEST_PAUSE_MS);
+    else if (has_broker_trouble(collector))
+        period_ms = max64(pause_ms, TROUBLED_PERIOD_MS);
+    link_refresh_metadata(collector->link, period_ms);
+}

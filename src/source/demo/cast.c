@@ -1,0 +1,125 @@
+#include "source/demo/cast.h"
+
+#include "base/mem.h"
+#include "base/units.h"
+
+enum {
+    MINUTE_S = 60,
+    DAY_MIN = 24 * 60,
+};
+
+int64_t episode_age_s(const struct episode *episode, int64_t second)
+{
+    int64_t age_s = second + episode->began_ago * MINUTE_S;
+    if (!episode->began_ago || age_s < 0)
+        return -1;
+    if (episode->every)
+        age_s %= episode->every * MINUTE_S;
+    return !episode->lasts || age_s < episode->lasts * MINUTE_S ? age_s : -1;
+}
+
+int64_t episode_total_s(const struct episode *episode, int64_t second)
+{
+    int64_t age_s = second + episode->began_ago * MINUTE_S;
+    if (!episode->began_ago || age_s < 0)
+        return 0;
+    int64_t lasts_s = episode->lasts ? episode->lasts * MINUTE_S : INT64_MAX;
+    int64_t every_s = episode->every ? episode->every * MINUTE_S : INT64_MAX;
+    return age_s / every_s * lasts_s + min64(age_s % every_s, lasts_s);
+}
+
+/* Each incident leaves time to catch up before it comes again, and their periods differ, so that the mix
+ * keeps changing. A topic's surge is harmless to the readers that have the headroom for it. */
+
+/* clang-format off */
+
+/* The first cluster fits an 80x24 screen: two errors, two warnings, a recovery, and health around them. */
+static const struct cast_topic EU_TOPICS[] = {
+    {"orders", 6, 150, "order", .retention_hours = 6},
+    {"payments", 8, 60, "merchant", .surge = {{21, 80, 170}, 5, 9}},
+    {"catalog-updates", 12, 250, "product", .surge = {{9, 45, 110}, CAST_EVERY_PARTITION, 3.1}},
+    {"shipments", 4, 22, "parcel", .retention_hours = 72},
+    {"notifications", 4, 75, "customer", .payload = PAYLOAD_TEXT},
+    {"audit-events", 4, 500, "account", .payload = PAYLOAD_AVRO},
+    {"erasure-requests", 2, 0, "customer", .retention_hours = 720},
+};
+
+static const struct cast_group EU_GROUPS[] = {
+    {"billing", {"orders"}, 3, .reports_read_lag = true,
+     .fault = FAULT_POISON_RECORD, .when = {14, 200, 260}, .victim = 2},
+    {"shipping-labels", {"shipments"}, 2, .fault = FAULT_CRASH, .when = {6, 40, 75}},
+    {"fraud-scoring", {"payments"}, 4, .headroom = 6.5},
+    {"search-indexer", {"catalog-updates"}, 4, .headroom = 2.2, .reports_read_lag = true},
+    {"email-sender", {"notifications"}, 2, .headroom = 1.8, .fault = FAULT_CRASH, .when = {27, 16, 55}},
+    {"audit-log", {"audit-events"}, 2, .commit_s = 1},
+    {"cache-warmer", {"catalog-updates"}, 3, .headroom = 8},
+    {"ledger", {"orders", "payments"}, 2, .headroom = 20},
+    {"order-history", {"orders"}, 3, .fault = FAULT_ROLLING_RESTART, .when = {34, 3, 47}},
+    {"push-gateway", {"notifications"}, 4, .commit_s = 2},
+    {"lake-ingest", {"audit-events"}, 2, .commit_s = 120, .reports_read_lag = true},
+    {"gdpr-eraser", {"erasure-requests"}, 1, .commit_s = 5},
+    {"audit-backfill", {"audit-events"}, 1, .fault = FAULT_CRASH, .when = {.began_ago = 2 * DAY_MIN}},
+};
+
+static const struct cast_topic US_TOPICS[] = {
+    {"orders", 12, 210, "order", .retention_hours = 72},
+    {"refunds", 4, 6, "order", .retention_hours = 72},
+    {"stock-movements", 6, 90, "product", .open_transaction = {{11, 50, 95}, 4}},
+    {"driver-locations", 12, 320, "driver", .retention_hours = 1},
+    {"page-views", 16, 400, "session", .payload = PAYLOAD_AVRO},
+};
+
+static const struct cast_group US_GROUPS[] = {
+    {"warehouse-sync", {"stock-movements"}, 3, .commit_s = 5},
+    {"route-planner", {"driver-locations"}, 4, .reports_read_lag = true,
+     .fault = FAULT_HUNG_MEMBER, .when = {8, 45, 85}, .victim = 2},
+    {"refund-processor", {"orders", "refunds"}, 2, .fault = FAULT_DROPPED_TOPIC, .when = {32, 120, 180}},
+    {"session-tracker", {"page-views"}, 4, .fault = FAULT_REBALANCE_LOOP, .when = {5, 30, 70}},
+    {"recommendations", {"page-views"}, 8, .fault = FAULT_SLOW_SINK, .when = {17, 70, 130}},
+    {"invoice-renderer", {"orders"}, 4, .fault = FAULT_SLOW_MEMBER, .when = {12, 60, 100}, .victim = 1},
+    {"billing", {"orders"}, 4, .commit_s = 2},
+    {"eta-estimator", {"driver-locations"}, 3, .commit_s = 1},
+    {"review-reminder", {"orders"}, 2, .delay_s = 300},
+};
+
+static const struct cast_topic ANALYTICS_TOPICS[] = {
+    {"clickstream", 24, 800, "session", .payload = PAYLOAD_AVRO},
+    {"cdn-logs", 6, 1500, "edge", .payload = PAYLOAD_TEXT, .retention_hours = 1},
+    {"ad-impressions", 8, 350, "campaign", .payload = PAYLOAD_AVRO},
+    {"device-metrics", 12, 120, "device", .on_sick_broker = true},
+};
+
+static const struct cast_group ANALYTICS_GROUPS[] = {
+    {"log-archiver", {"cdn-logs"}, 2, .fault = FAULT_CRASH, .when = {64, 150, 300}},
+    {"metrics-rollup", {"device-metrics"}, 3, .fault = FAULT_SICK_BROKER, .when = {4, 25, 65}},
+    {"sessionizer", {"clickstream"}, 6, .headroom = 0.8},
+    {"attribution", {"ad-impressions"}, 4, .headroom = 2, .fault = FAULT_OFFSET_RESET, .when = {3, 1, 160}},
+    {"flink-revenue-rollup", {"ad-impressions"}, 0, .commit_s = 60},
+    {"bot-detector", {"cdn-logs"}, 3, .commit_s = 2},
+    {"ab-test-metrics", {"clickstream"}, 4, .commit_s = 5},
+};
+
+static const struct cast_topic STAGING_TOPICS[] = {
+    {"orders", 3, 4, "order", .retention_hours = 720},
+    {"payments", 3, 2, "merchant", .retention_hours = 720},
+};
+
+static const struct cast_group STAGING_GROUPS[] = {
+    {"ledger", {"payments"}, 1, .fault = FAULT_FOREIGN_OFFSETS, .when = {.began_ago = 41}},
+    {"pci-vault", {"payments"}, 1, .fault = FAULT_ACL_REVOKED, .when = {.began_ago = 25}},
+    {"billing", {"orders"}, 1, .fault = FAULT_ROLLING_RESTART, .when = {19, 1, 23}},
+    {"console-consumer-48213", {"orders"}, 1, .fault = FAULT_CRASH, .when = {.began_ago = 3 * DAY_MIN}},
+};
+
+#define LISTS(topics, groups) topics, COUNT_OF(topics), groups, COUNT_OF(groups)
+
+const struct cast_cluster CAST[] = {
+    {"prod-eu", LISTS(EU_TOPICS, EU_GROUPS), .probed = true},
+    {"prod-us", LISTS(US_TOPICS, US_GROUPS), .probed = false},
+    {"analytics", LISTS(ANALYTICS_TOPICS, ANALYTICS_GROUPS), .probed = true},
+    {"staging", LISTS(STAGING_TOPICS, STAGING_GROUPS), .probed = false},
+};
+
+/* clang-format on */
+
+const size_t CAST_COUNT = COUNT_OF(CAST);

@@ -1,0 +1,99 @@
+/* Who appears in the demo, and what befalls them. Only causes are written down here: the statuses on the
+ * screen are what the core's ordinary rules make of the effects. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    CAST_BROKERS = 3,     /* most topics are led by these */
+    CAST_SICK_BROKER = 4, /* and a few by this one too */
+    CAST_TOPICS_READ = 2, /* at most, by one group */
+    CAST_EVERY_PARTITION = -1,
+};
+
+/* When something happens, in minutes. A zeroed episode never does. */
+struct episode {
+    int began_ago; /* before the launch */
+    int lasts;     /* 0 is for good */
+    int every;     /* 0 is once */
+};
+
+/* Seconds are counted from the launch, so the past is negative. */
+
+/* How long the episode has been going on at that second; negative if it is not. */
+int64_t episode_age_s(const struct episode *episode, int64_t second);
+/* The length of all its occurrences until that second. */
+int64_t episode_total_s(const struct episode *episode, int64_t second);
+
+enum payload {
+    PAYLOAD_JSON,
+    PAYLOAD_AVRO,
+    PAYLOAD_TEXT,
+};
+
+struct cast_topic {
+    const char *name;
+    int32_t partitions;
+    double rate;        /* records a second, on each partition */
+    const char *entity; /* what its records are keyed by */
+    enum payload payload;
+    int retention_hours; /* 0 is a week */
+    bool on_sick_broker;
+
+    /* Input is `factor` times the usual. On one partition, that is a hot key. */
+    struct {
+        struct episode when;
+        int32_t partition;
+        double factor;
+    } surge;
+
+    struct {
+        struct episode when;
+        int32_t partition;
+    } open_transaction;
+};
+
+enum fault {
+    FAULT_NONE,
+    FAULT_POISON_RECORD, /* on partition `victim` */
+    FAULT_HUNG_MEMBER,   /* member `victim` */
+    FAULT_SLOW_MEMBER,   /* member `victim` */
+    FAULT_SLOW_SINK,
+    FAULT_SICK_BROKER,
+    FAULT_CRASH,
+    FAULT_DROPPED_TOPIC, /* its second */
+    FAULT_REBALANCE_LOOP,
+    FAULT_ROLLING_RESTART,
+    FAULT_OFFSET_RESET,
+    FAULT_FOREIGN_OFFSETS, /* copied from a cluster whose log is longer */
+    FAULT_ACL_REVOKED,
+    FAULT_COUNT
+};
+
+struct cast_group {
+    const char *name;
+    const char *topics[CAST_TOPICS_READ];
+    int members;     /* 0 for a job that commits without joining */
+    double headroom; /* what it can read, over the usual input; 0 is plenty */
+    int commit_s;    /* 0 is often */
+    int delay_s;     /* it stays this far behind on purpose */
+    bool reports_read_lag;
+
+    enum fault fault;
+    struct episode when;
+    int victim;
+};
+
+struct cast_cluster {
+    const char *name;
+    const struct cast_topic *topics;
+    size_t topic_count;
+    const struct cast_group *groups;
+    size_t group_count;
+    bool probed;
+};
+
+extern const struct cast_cluster CAST[];
+extern const size_t CAST_COUNT;

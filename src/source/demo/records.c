@@ -1,0 +1,171 @@
+#include "source/demo/records.h"
+
+#include "base/buffer.h"
+#include "base/shared.h"
+#include "base/units.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    RECORDS_SHOWN = 5,
+    KEYS_SAMPLED = 1000,
+    KEYS_SHOWN = 10,
+    KEYS_PER_PARTITION = 400,
+    HOT_KEY = 0,
+    SCHEMA_ID = 42,
+};
+
+struct place {
+    const struct world *world;
+    const struct demo_cluster *cluster;
+    const struct demo_topic *topic;
+    int32_t partition;
+};
+
+static struct peek_bytes bytes_of(const char *text)
+{
+    return peek_bytes_copy(text, strlen(text), SIZE_MAX);
+}
+
+static uint64_t record_bits(const struct place *place, int64_t offset)
+{
+    return demo_hash(demo_hash(place->topic->seed, place->partition), offset);
+}
+
+static int64_t written(const struct place *place, int64_t offset)
+{
+    return demo_topic_written(place->topic, place->partition, offset, place->world->second);
+}
+
+/* Which of its partition's keys a record has. All of one partition's surge comes from a single key. */
+static size_t key_index(const struct place *place, int64_t offset)
+{
+    const struct cast_topic *cast = &place->topic->cast;
+    uint64_t bits = record_bits(place, offset);
+    bool hot = cast->surge.partition == place->partition &&
+               episode_age_s(&cast->surge.when, written(place, offset)) >= 0;
+    if (hot && demo_noise(bits, 1) > 1 / cast->surge.factor)
+        return HOT_KEY;
+    /* Squaring favours a few keys, as life does. */
+    double draw = demo_noise(bits, 2);
+    return (size_t)(draw * draw * KEYS_PER_PARTITION);
+}
+
+static struct label key_name(const struct place *place, size_t index)
+{
+    struct label name;
+    unsigned number = (unsigned)(10000 + record_bits(place, -1 - (int64_t)index) % 90000);
+    snprintf(name.text, sizeof name.text, "%s-%u", place->topic->cast.entity, number);
+    return name;
+}
+
+static bool is_poison(const struct place *place, int64_t offset)
+{
+    vec_each(group, &place->cluster->groups) {
+        if (demo_group_fault(group, place->world->second) != FAULT_POISON_RECORD ||
+            group->cast.victim != place->partition)
+            continue;
+        const struct demo_reader *reader = &group->readers.items[place->partition];
+        if (reader->topic == place->topic && reader->committed == offset)
+            return true;
+    }
+    return false;
+}
+
+/* The poison is an amount written the way the producer's locale has it. */
+static void put_json(struct buffer *out, const char *entity, const char *key, uint64_t bits, bool poison)
+{
+    unsigned whole = (unsigned)(bits % 400), cents = (unsigned)(bits / 400 % 100);
+    buffer_printf(out, "{\"type\":\"%s.updated\",\"%s_id\":\"%s\",\"amount\":", entity, entity, key);
+    if (poison)
+        buffer_printf(out, "\"1.%03u,%02u €\",\"currency\":null", whole, cents);
+    else
+        buffer_printf(out, "%u.%02u,\"currency\":\"EUR\"", whole, cents);
+    buffer_printf(out, ",\"items\":%u}", (unsigned)(1 + bits % 5));
+}
+
+/* A schema registry's frame, then an Avro string, whose length is stored doubled, and some numbers. */
+static void put_avro(struct buffer *out, const char *key, uint64_t bits)
+{
+    const uint8_t frame[] = {0, 0, 0, 0, SCHEMA_ID, (uint8_t)(2 * strlen(key))};
+    buffer_append(out, frame, sizeof frame);
+    buffer_puts(out, key);
+    buffer_append(out, &bits, sizeof bits);
+}
+
+static struct peek_record make_record(const struct place *place, int64_t offset)
+{
+    const struct cast_topic *cast = &place->topic->cast;
+    struct label key = key_name(place, key_index(place, offset));
+    uint64_t bits = record_bits(place, offset);
+    bool poison = is_poison(place, offset);
+
+    struct buffer value = {0};
+    if (cast->payload == PAYLOAD_JSON)
+        put_json(&value, cast->entity, key.text, bits, poison);
+    else if (cast->payload == PAYLOAD_AVRO)
+        put_avro(&value, key.text, bits);
+    else
+        buffer_printf(&value, "%s status=200 took=%ums", key.text, (unsigned)(bits % 90));
+
+    struct peek_record record = {
+        .offset = offset,
+        .time_ms = world_time_ms(place->world, written(place, offset)),
+        .key = bytes_of(key.text),
+        .value = peek_bytes_copy(value.data, value.length, SIZE_MAX),
+    };
+    buffer_free(&value);
+
+    struct label trace;
+    snprintf(trace.text, sizeof trace.text, "%016" PRIx64, bits);
+    const char *producer = poison ? "storefront/4.13.0-rc1" : "storefront/4.12.2";
+    vec_push(&record.headers, (struct peek_header){bytes_of("producer"), bytes_of(producer)});
+    vec_push(&record.headers, (struct peek_header){bytes_of("trace-id"), bytes_of(trace.text)});
+    return record;
+}
+
+static void count_keys(const struct place *place, int64_t from, int64_t to, struct peek_result *result)
+{
+    size_t counts[KEYS_PER_PARTITION] = {0};
+    for (int64_t offset = from; offset < to; offset++, result->sampled++)
+        counts[key_index(place, offset)]++;
+
+    while (result->keys.count < KEYS_SHOWN) {
+        size_t top = 0;
+        for (size_t i = 1; i < KEYS_PER_PARTITION; i++)
+            top = counts[i] > counts[top] ? i : top;
+        if (!counts[top])
+            break;
+        vec_push(&result->keys, (struct peek_key){bytes_of(key_name(place, top).text), counts[top]});
+        counts[top] = 0;
+    }
+}
+
+struct peek_result *demo_peek(const struct world *world, const struct demo_cluster *cluster,
+                              const struct peek_request *request)
+{
+    struct peek_result *result = peek_result_new(request->id);
+    struct place place = {world, cluster, demo_cluster_topic(cluster, request->topic), request->partition};
+    if (!place.topic || place.partition < 0 || place.partition >= place.topic->cast.partitions) {
+        result->error = shared_text("there is no such partition");
+        return result;
+    }
+
+    int64_t start = demo_topic_start(place.topic, place.partition, world->second);
+    int64_t end = demo_topic_end(place.topic, place.partition, world->second);
+    if (request->kind == PEEK_TOP_KEYS) {
+        int64_t to = request->offset < start ? end : min64(request->offset, end);
+        count_keys(&place, max64(start, to - KEYS_SAMPLED), to, result);
+    } else if (request->offset >= end) {
+        result->error = shared_text("nothing has been written at this offset yet");
+    } else {
+        if (request->offset < start)
+            result->error = shared_text("retention has deleted that record; these are the oldest left");
+        int64_t from = max64(request->offset, start);
+        for (int64_t offset = from; offset < min64(end, from + RECORDS_SHOWN); offset++)
+            vec_push(&result->records, make_record(&place, offset));
+    }
+    return result;
+}

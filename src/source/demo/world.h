@@ -1,0 +1,42 @@
+/* The demo's clusters, made from the cast and run a second at a time. The same seed gives the same world. */
+#pragma once
+
+#include "config/filter.h"
+#include "source/demo/group.h"
+
+enum {
+    WORLD_PAST_S = 3600, /* it begins this long before the launch */
+    WORLD_CROWD_PARTITIONS = 50,
+};
+
+struct demo_cluster {
+    const char *name;
+    uint64_t seed;
+    bool probed;
+    int32_t broker_count;
+    int64_t first_second;
+    int64_t surveyed_second; /* when what changes slowly was last reported */
+    VEC(struct demo_topic) topics;
+    VEC(struct demo_group) groups;
+};
+
+struct world {
+    int64_t launch_ms;
+    int64_t second; /* from the launch */
+    VEC(struct demo_cluster) clusters;
+    struct strings names; /* those of the crowd */
+};
+
+/* `crowd` more healthy groups make a cluster of their own, which has no past. `filter` may be NULL. */
+struct world *world_new(uint64_t seed, int64_t launch_ms, size_t crowd, const struct filter *filter);
+void world_free(struct world *world);
+void world_step(struct world *world);
+
+/* These give NULL for what is not there. */
+const struct demo_cluster *world_cluster(const struct world *world, const char *name);
+const struct demo_topic *demo_cluster_topic(const struct demo_cluster *cluster, const char *name);
+
+static inline int64_t world_time_ms(const struct world *world, int64_t second)
+{
+    return world->launch_ms + second * 1000;
+}

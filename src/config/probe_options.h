@@ -9,7 +9,7 @@ struct probe_options {
     int64_t interval_ms, ack_timeout_ms, late_ms;
     char *commit_group; /* NULL: commits are not measured */
 
-    /* Read by `lagtop probe` alone, so that a stray `topic = orders` never makes a dashboard write. */
+    /* Flags of `lagtop probe` alone. */
     char *command_topic;
     bool create;
 

@@ -1,0 +1,103 @@
+#include "source/kafka/probe/committer.h"
+
+#include "core/vocabulary.h"
+
+#include <stdatomic.h>
+
+enum {
+    PERIOD_US = 1000000
+};
+
+struct committer {
+    struct client *client;
+    rd_kafka_queue_t *answers;
+    struct books *books;
+    char *topic;
+    bool waiting;
+    bool warm; /* the last commit succeeded, so the next needs no search for the coordinator */
+    int64_t sent_us;
+    _Atomic int64_t answered_us;
+};
+
+/* On a thread of librdkafka, at the very moment of the answer. */
+static void on_answer(rd_kafka_t *handle, void *context)
+{
+    (void)handle;
+    struct committer *committer = context;
+    committer->answered_us = books_now_us();
+}
+
+struct committer *committer_new(const struct cluster_options *cluster, const char *topic, struct books *books,
+                                struct log *log, struct error *error)
+{
+    char timeout[24];
+    (void)snprintf(timeout, sizeof timeout, "%lld", (long long)cluster->probe.ack_timeout_ms);
+    /* A commit waits for a coordinator for as long as the session's timeout. */
+    /* clang-format off */
+    const char *const forced[] = {
+        "group.id", cluster->probe.commit_group,
+        "session.timeout.ms", timeout,
+        "socket.timeout.ms", timeout,
+        "socket.nagle.disable", "true",
+        "fetch.wait.max.ms", "0",
+        NULL,
+    };
+    /* clang-format on */
+    struct client_spec spec = {.type = RD_KAFKA_CONSUMER, .groupless = true, .forced = forced};
+    struct client *client = client_new(cluster, &spec, log, error);
+    if (!client)
+        return NULL;
+    struct committer *committer = mem_alloc(sizeof *committer);
+    committer->client = client;
+    committer->answers = rd_kafka_queue_new(client_handle(client));
+    committer->books = books;
+    committer->topic = mem_strdup(topic);
+    rd_kafka_queue_cb_event_enable(committer->answers, on_answer, committer);
+    return committer;
+}
+
+void committer_free(struct committer *committer)
+{
+    if (!committer)
+        return;
+    rd_kafka_queue_cb_event_enable(committer->answers, NULL, NULL);
+    rd_kafka_queue_destroy(committer->answers);
+    client_free(committer->client);
+    free(committer->topic);
+    free(committer);
+}
+
+static void conclude(struct committer *committer, rd_kafka_resp_err_t code)
+{
+    int64_t latency_us = committer->warm ? committer->answered_us - committer->sent_us : UNKNOWN;
+    books_committed(committer->books, code ? rd_kafka_err2str(code) : NULL, latency_us);
+    committer->warm = !code;
+    committer->waiting = false;
+}
+
+static void commit(struct committer *committer, const struct reader *reader)
+{
+    rd_kafka_topic_partition_list_t *offsets = rd_kafka_topic_partition_list_new(0);
+    for (size_t i = 0, count = books_partition_count(committer->books); i < count; i++)
+        if (reader_position(reader, i) != UNKNOWN)
+            rd_kafka_topic_partition_list_add(offsets, committer->topic, (int32_t)i)->offset =
+                reader_position(reader, i);
+    committer->waiting = true;
+    committer->sent_us = books_now_us();
+    rd_kafka_resp_err_t code =
+        rd_kafka_commit_queue(client_handle(committer->client), offsets, committer->answers, NULL, NULL);
+    if (code)
+        conclude(committer, code);
+    rd_kafka_topic_partition_list_destroy(offsets);
+}
+
+void committer_serve(struct committer *committer, const struct reader *reader)
+{
+    rd_kafka_event_t *answer = committer->waiting ? rd_kafka_queue_poll(committer->answers, 0) : NULL;
+    if (answer) {
+        conclude(committer, rd_kafka_event_error(answer));
+        rd_kafka_event_destroy(answer);
+    }
+    if (!committer->waiting && books_now_us() - committer->sent_us >= PERIOD_US)
+        commit(committer, reader);
+}

@@ -1,4 +1,4 @@
-#include "net/transfers.h"
+#include "source/clients/transfers.h"
 
 #include "base/vec.h"
 

@@ -1,0 +1,188 @@
+/* Prometheus's text format, as far as the series of lag go. Other lines need only look like series. */
+#include "source/clients/readings.h"
+
+#include "base/buffer.h"
+#include "base/mem.h"
+
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum {
+    MAX_NUMBER_LENGTH = 63
+};
+
+/* What is left of a line. */
+struct span {
+    const char *at, *end;
+};
+
+enum tag {
+    TAG_CLIENT,
+    TAG_TOPIC,
+    TAG_PARTITION,
+    TAG_OTHER,
+    TAG_COUNT
+};
+
+/* Each exporter, and each set of rules, has a prefix of its own. */
+static const char *const suffixes[METRIC_COUNT] = {
+    [METRIC_LAG] = "records_lag",
+    [METRIC_LAG_MAX] = "records_lag_max",
+    [METRIC_LAST_POLL] = "last_poll_seconds_ago",
+};
+
+static const struct {
+    const char *name;
+    enum tag tag;
+} tag_names[] = {
+    {"client_id", TAG_CLIENT},
+    {"clientid", TAG_CLIENT},
+    {"topic", TAG_TOPIC},
+    {"partition", TAG_PARTITION},
+};
+
+static size_t span_length(struct span span)
+{
+    return (size_t)(span.end - span.at);
+}
+
+static bool is_blank(char byte)
+{
+    return byte == ' ' || byte == '\t' || byte == '\r';
+}
+
+static bool is_name_byte(char byte)
+{
+    return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') || (byte >= '0' && byte <= '9') ||
+           byte == '_' || byte == ':';
+}
+
+static bool is_word_byte(char byte)
+{
+    return !is_blank(byte);
+}
+
+static struct span take_while(struct span *line, bool (*fits)(char))
+{
+    const char *start = line->at;
+    while (line->at < line->end && fits(*line->at))
+        line->at++;
+    return (struct span){start, line->at};
+}
+
+static bool take(struct span *line, char wanted)
+{
+    take_while(line, is_blank);
+    bool found = line->at < line->end && *line->at == wanted;
+    line->at += found;
+    return found;
+}
+
+static bool ends_with(struct span name, const char *suffix)
+{
+    size_t length = strlen(suffix);
+    return span_length(name) >= length && strncasecmp(name.end - length, suffix, length) == 0;
+}
+
+static enum tag tag_named(struct span name)
+{
+    for (size_t i = 0; i < COUNT_OF(tag_names); i++)
+        if (span_length(name) == strlen(tag_names[i].name) && ends_with(name, tag_names[i].name))
+            return tag_names[i].tag;
+    return TAG_OTHER;
+}
+
+static bool take_quoted(struct span *line, struct buffer *value)
+{
+    buffer_truncate(value, 0);
+    if (!take(line, '"'))
+        return false;
+    for (; line->at < line->end && *line->at != '"' && *line->at; line->at++) {
+        bool escaped = *line->at == '\\' && span_length(*line) > 1;
+        line->at += escaped;
+        buffer_putc(value, escaped && *line->at == 'n' ? '\n' : *line->at);
+    }
+    return take(line, '"');
+}
+
+/* A comma may follow the last. */
+static bool take_tags(struct span *line, struct buffer tags[TAG_COUNT])
+{
+    if (!take(line, '{'))
+        return true;
+    while (!take(line, '}')) {
+        struct span name = take_while(line, is_name_byte);
+        if (!span_length(name) || !take(line, '=') || !take_quoted(line, &tags[tag_named(name)]))
+            return false;
+        if (!take(line, ','))
+            return take(line, '}');
+    }
+    return true;
+}
+
+static bool take_number(struct span *line, double *value)
+{
+    take_while(line, is_blank);
+    struct span word = take_while(line, is_word_byte);
+    size_t length = span_length(word);
+    if (!length || length > MAX_NUMBER_LENGTH)
+        return false;
+    char text[MAX_NUMBER_LENGTH + 1] = "", *end;
+    memcpy(text, word.at, length);
+    /* The user's locale may have a decimal comma. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    *value = strtod_l(text, &end, plain);
+    freelocale(plain);
+    return end == text + length;
+}
+
+struct parser {
+    struct readings *readings;
+    size_t series_lines, bad_lines;
+};
+
+static bool read_lag_series(struct parser *parser, enum metric metric, struct span rest, struct error *error)
+{
+    struct buffer tags[TAG_COUNT] = {0};
+    struct series series = {.metric = metric};
+    bool well_formed = take_tags(&rest, tags) && take_number(&rest, &series.value);
+    series.client_id = tags[TAG_CLIENT].data;
+    series.topic = tags[TAG_TOPIC].data;
+    series.partition = tags[TAG_PARTITION].data;
+    bool added = !well_formed || readings_add(parser->readings, &series, error);
+    for (enum tag tag = 0; tag < TAG_COUNT; tag++)
+        buffer_free(&tags[tag]);
+    ++*(well_formed ? &parser->series_lines : &parser->bad_lines);
+    return added;
+}
+
+static bool read_line(struct parser *parser, struct span line, struct error *error)
+{
+    if (take(&line, '#') || line.at == line.end)
+        return true;
+    struct span name = take_while(&line, is_name_byte);
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        if (ends_with(name, suffixes[metric]))
+            return read_lag_series(parser, metric, line, error);
+    double value;
+    bool plausible = span_length(name) && (take(&line, '{') || take_number(&line, &value));
+    ++*(plausible ? &parser->series_lines : &parser->bad_lines);
+    return true;
+}
+
+bool prometheus_parse(struct readings *readings, const char *page, size_t length, struct error *error)
+{
+    struct parser parser = {.readings = readings};
+    for (size_t start = 0; start < length;) {
+        const char *newline = memchr(page + start, '\n', length - start);
+        size_t end = newline ? (size_t)(newline - page) : length;
+        if (!read_line(&parser, (struct span){page + start, page + end}, error))
+            return false;
+        start = end + 1;
+    }
+    if (parser.bad_lines && !parser.series_lines)
+        return error_set(error, "its answer is neither Prometheus text nor Jolokia's JSON");
+    return true;
+}

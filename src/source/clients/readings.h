@@ -1,0 +1,51 @@
+/* What one page of metrics says of its consumers. A zeroed set is empty and ready. */
+#pragma once
+
+#include "base/error.h"
+#include "base/map.h"
+
+#include <stdint.h>
+
+enum {
+    READINGS_MAX_SERIES = 50000,
+    READINGS_MAX_NAME = 1024, /* bytes of a client id or a topic */
+};
+
+enum metric {
+    METRIC_LAG,       /* records-lag */
+    METRIC_LAG_MAX,   /* records-lag-max */
+    METRIC_LAST_POLL, /* last-poll-seconds-ago */
+    METRIC_COUNT
+};
+
+/* One value with its tags, each NULL if absent. They may still have JMX's quotes. */
+struct series {
+    enum metric metric;
+    const char *client_id, *topic, *partition;
+    double value;
+};
+
+/* One client's. What it has not reported, or has as NaN, is UNKNOWN. */
+struct consumer_reading {
+    int64_t lag_max, last_poll_seconds;
+    struct map lags;
+};
+
+struct readings {
+    struct map consumers; /* by client id */
+    size_t series_count;
+};
+
+void readings_free(struct readings *readings);
+/* Passes over a series that makes no sense, and fails only at the limit. */
+bool readings_add(struct readings *readings, const struct series *series, struct error *error);
+
+/* Or NULL. */
+const struct consumer_reading *readings_of(const struct readings *readings, const char *client_id);
+int64_t consumer_reading_lag(const struct consumer_reading *consumer, const char *topic, int32_t partition);
+
+/* Reads a page of Prometheus text or a reply of Jolokia, whichever it is. `page` need not end in a NUL.
+ * After a failure, the readings are still to be freed. */
+bool readings_parse(struct readings *readings, const char *page, size_t length, struct error *error);
+bool prometheus_parse(struct readings *readings, const char *page, size_t length, struct error *error);
+bool jolokia_parse(struct readings *readings, const char *page, size_t length, struct error *error);

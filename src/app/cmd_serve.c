@@ -1,8 +1,186 @@
 #include "app/commands.h"
 #include "app/console.h"
+#include "app/engine.h"
+#include "base/shared.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "serve/notify/notifier.h"
+#include "serve/routes.h"
+
+#include <curl/curl.h>
+#include <signal.h>
+
+struct serving {
+    const struct site *site;
+    const struct plan *plan;
+};
+
+struct service {
+    const struct options *given;
+    struct options *reloaded; /* in force since the last good SIGHUP; or NULL */
+    struct serving first;     /* whose address and certificate the server keeps */
+
+    struct engine *engine;
+    const struct source_host *host;
+    struct health health;
+    struct routes *routes;
+    struct http *http;
+    struct notifier *notifier;
+    uv_timer_t sweeper;
+};
+
+static bool serving_load(struct serving *settings, const struct options *options, struct error *error)
+{
+    settings->site = site_new(options, error);
+    settings->plan = settings->site ? plan_new(&options->serve, error) : NULL;
+    return settings->plan;
+}
+
+static void serving_release(const struct serving *settings)
+{
+    shared_release(settings->site);
+    shared_release(settings->plan);
+}
+
+static void discard_options(struct options *options)
+{
+    if (options)
+        options_free(options);
+    free(options);
+}
+
+static void on_snapshot(void *context, const struct snapshot *snapshot)
+{
+    struct service *service = context;
+    routes_publish(service->routes, snapshot, engine_progress(service->engine) >= SOURCE_PICTURED);
+    notifier_observe(service->notifier, snapshot);
+}
+
+static void on_sweep(uv_timer_t *timer)
+{
+    http_sweep(timer->data);
+}
+
+static bool listens_alike(const struct site *a, const struct site *b)
+{
+    return text_equal(a->address.host, b->address.host) && text_equal(a->address.port, b->address.port) &&
+           text_equal(a->cert, b->cert) && text_equal(a->key, b->key);
+}
+
+static void on_hangup(void *context)
+{
+    struct service *service = context;
+    const struct strings *arguments = &service->given->arguments;
+    struct options *options = mem_alloc(sizeof *options);
+    struct serving settings = {0};
+    struct error error;
+    /* The engine comes last, since nothing can fail once it has changed over. */
+    bool reloaded = options_load(options, arguments->count, arguments->items, &error) &&
+                    serving_load(&settings, options, &error) &&
+                    engine_open(service->engine, options, &error) == EXIT_DONE;
+    service->health.reload_failed = !reloaded;
+    if (reloaded) {
+        discard_options(service->reloaded);
+        service->reloaded = options;
+        routes_set_site(service->routes, settings.site);
+        notifier_set_plan(service->notifier, settings.plan);
+        if (!listens_alike(settings.site, service->first.site))
+            log_add(service->host->log, LEVEL_WARNING, "a new address or certificate takes a restart");
+        log_add(service->host->log, LEVEL_INFO, "reloaded the configuration");
+    } else {
+        discard_options(options);
+        log_add(service->host->log, LEVEL_ERROR, "keeping the old configuration: %s", error.text);
+    }
+    serving_release(&settings);
+}
+
+static bool start_http(struct service *service, struct error *error)
+{
+    const struct site *site = service->first.site;
+    struct listener listener;
+    if (!listener_open(&listener, &site->address, error))
+        return false;
+    struct http_setup setup = {listener.fd,          site->cert,    site->key,
+                               service->host->clock, routes_answer, service->routes};
+    service->http = http_start(&setup, error);
+    if (!service->http)
+        return false;
+    log_add(service->host->log, LEVEL_INFO, "serving on %s://%s", site->cert ? "https" : "http",
+            listener.shown);
+    if (!listener.is_loopback && !site->token)
+        log_add(service->host->log, LEVEL_WARNING, "whoever reaches that address may read; see --token-file");
+    return true;
+}
+
+static int run(struct service *service, struct error *error)
+{
+    service->notifier = notifier_start(&service->host->clock, service->host->log, &service->health, error);
+    if (!service->notifier || !start_http(service, error))
+        return EXIT_FAILED;
+    notifier_set_plan(service->notifier, service->first.plan);
+    int exit_code = engine_open(service->engine, service->given, error);
+    if (exit_code != EXIT_DONE)
+        return exit_code;
+    uv_timer_init(service->host->loop, &service->sweeper);
+    service->sweeper.data = service->http;
+    uv_timer_start(&service->sweeper, on_sweep, SECOND_MS, SECOND_MS);
+    engine_run(service->engine);
+    uv_close((uv_handle_t *)&service->sweeper, NULL);
+    return EXIT_DONE;
+}
+
+static int serve(struct service *service)
+{
+    struct engine_hooks hooks = {.context = service, .snapshot = on_snapshot, .hangup = on_hangup};
+    service->engine = engine_new(&hooks, service->given->with_history, stderr);
+    service->host = engine_host(service->engine);
+    service->routes = routes_new(service->first.site, &service->health);
+    struct error error;
+    int exit_code = run(service, &error);
+    http_stop(service->http);
+    notifier_stop(service->notifier);
+    engine_free(service->engine);
+    routes_free(service->routes);
+    discard_options(service->reloaded);
+    return exit_code == EXIT_DONE ? EXIT_DONE : console_complain(exit_code, "%s", error.text);
+}
+
+static int send_tests(const struct plan *plan, const struct options *options)
+{
+    if (!plan->targets.count)
+        return console_complain(EXIT_USAGE, "there is nobody to notify: give --webhook or --email-to");
+    const char *cluster = options->clusters.count ? options->clusters.items[0].name : "test";
+    struct clock clock = clock_start();
+    int64_t now_ms = clock_now_ms(&clock);
+    int exit_code = EXIT_DONE;
+    struct buffer report = {0};
+    for (size_t i = 0; i < plan->targets.count; i++) {
+        const struct target *target = &plan->targets.items[i];
+        struct error error;
+        if (notifier_test(target, cluster, now_ms, &error))
+            buffer_printf(&report, "%s: delivered an open and a close\n", target->label);
+        else
+            exit_code = console_complain(EXIT_FAILED, "%s: %s", target->label, error.text);
+        if (!console_write(&report))
+            exit_code = EXIT_FAILED;
+    }
+    buffer_free(&report);
+    return exit_code;
+}
 
 int cmd_serve(const struct options *options)
 {
-    (void)options;
-    return console_complain(EXIT_FAILED, "serve is not available in this build");
+    (void)signal(SIGPIPE, SIG_IGN);
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    struct service service = {.given = options};
+    struct error error;
+    int exit_code = EXIT_USAGE;
+    if (!serving_load(&service.first, options, &error))
+        console_complain(exit_code, "%s", error.text);
+    else if (options->serve.test_notification)
+        exit_code = send_tests(service.first.plan, options);
+    else
+        exit_code = serve(&service);
+    serving_release(&service.first);
+    return exit_code;
 }

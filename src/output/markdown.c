@@ -126,9 +126,28 @@ static void put_line(struct buffer *out, const char *lead, struct buffer *text)
     buffer_free(text);
 }
 
+static void put_items(struct buffer *out, const struct group_view *group, int64_t now_ms, bool markdown)
+{
+    struct story story = {group, now_ms, .utc = true};
+    for (size_t i = 0; i < COUNT_OF(items); i++) {
+        struct buffer text = {0};
+        items[i].tell(&text, &story);
+        if (text.length) {
+            buffer_printf(out, markdown ? "- %s: " : "%s: ", items[i].title);
+            (markdown ? put_escaped : text_put_safe)(out, text.data);
+            buffer_putc(out, '\n');
+        }
+        buffer_free(&text);
+    }
+}
+
+void output_group_facts(struct buffer *out, const struct group_view *group, int64_t now_ms)
+{
+    put_items(out, group, now_ms, false);
+}
+
 static void put_group(struct buffer *out, const struct ranked *entry, int64_t now_ms)
 {
-    struct story story = {entry->group, now_ms, .utc = true};
     struct buffer text = {0};
     phrase_headline(&text, entry->group);
     put_line(out, "\n## ", &text);
@@ -136,12 +155,7 @@ static void put_group(struct buffer *out, const struct ranked *entry, int64_t no
     if (entry->cluster)
         buffer_puts(&text, entry->cluster->name);
     put_line(out, "- Cluster: ", &text);
-    for (size_t i = 0; i < COUNT_OF(items); i++) {
-        items[i].tell(&text, &story);
-        if (text.length)
-            buffer_printf(out, "- %s: ", items[i].title);
-        put_line(out, "", &text);
-    }
+    put_items(out, entry->group, now_ms, true);
 }
 
 static const struct cluster_view *cluster_holding(const struct snapshot *snapshot,

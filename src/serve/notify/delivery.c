@@ -1,0 +1,157 @@
+#include "serve/notify/delivery.h"
+
+#include "base/units.h"
+
+#include <string.h>
+#include <strings.h>
+
+#define WEBHOOK_TIMEOUT_MS (10 * SECOND_MS)
+#define EMAIL_TIMEOUT_MS (30 * SECOND_MS)
+
+struct delivery {
+    CURL *handle;
+    struct curl_slist *list; /* headers, or recipients */
+    bool is_email;
+    char *message;
+    size_t length, sent;
+    char fault[CURL_ERROR_SIZE];
+};
+
+static void add_to_list(struct delivery *delivery, const char *text)
+{
+    delivery->list = curl_slist_append(delivery->list, text);
+    if (!delivery->list)
+        mem_exhausted();
+}
+
+static size_t discard(const char *bytes, size_t size, size_t count, void *context)
+{
+    (void)bytes, (void)context;
+    return size * count;
+}
+
+static size_t supply(char *bytes, size_t size, size_t count, void *context)
+{
+    struct delivery *delivery = context;
+    size_t left = delivery->length - delivery->sent, length = left < size * count ? left : size * count;
+    memcpy(bytes, delivery->message + delivery->sent, length);
+    delivery->sent += length;
+    return length;
+}
+
+static void prepare_webhook(struct delivery *delivery, const struct target *target)
+{
+    static const char type[] = "Content-Type:";
+    bool has_type = false;
+    for (size_t i = 0; i < target->headers.count; i++) {
+        add_to_list(delivery, target->headers.items[i]);
+        has_type = has_type || strncasecmp(target->headers.items[i], type, strlen(type)) == 0;
+    }
+    if (!has_type)
+        add_to_list(delivery, "Content-Type: application/json");
+    add_to_list(delivery, "Expect:");
+    curl_easy_setopt(delivery->handle, CURLOPT_HTTPHEADER, delivery->list);
+    curl_easy_setopt(delivery->handle, CURLOPT_USERAGENT, "lagtop/" LAGTOP_VERSION);
+    curl_easy_setopt(delivery->handle, CURLOPT_POSTFIELDS, delivery->message);
+    curl_easy_setopt(delivery->handle, CURLOPT_TIMEOUT_MS, (long)WEBHOOK_TIMEOUT_MS);
+}
+
+static void prepare_email(struct delivery *delivery, const struct target *target)
+{
+    static const long levels[] = {
+        [STARTTLS_REQUIRED] = CURLUSESSL_ALL,
+        [STARTTLS_IF_OFFERED] = CURLUSESSL_TRY,
+        [STARTTLS_NEVER] = CURLUSESSL_NONE,
+    };
+    for (size_t i = 0; i < target->to.count; i++)
+        add_to_list(delivery, target->to.items[i]);
+    curl_easy_setopt(delivery->handle, CURLOPT_MAIL_RCPT, delivery->list);
+    curl_easy_setopt(delivery->handle, CURLOPT_MAIL_FROM, target->from);
+    /* One mailbox that has been closed must not silence the others. The number is that of
+     * CURLOPT_MAIL_RCPT_ALLOWFAILS, which had three Ls before libcurl 8.2. */
+    curl_easy_setopt(delivery->handle, (CURLoption)(CURLOPTTYPE_LONG + 290), 1L);
+    curl_easy_setopt(delivery->handle, CURLOPT_USE_SSL, levels[target->starttls]);
+    curl_easy_setopt(delivery->handle, CURLOPT_USERNAME, target->user);
+    curl_easy_setopt(delivery->handle, CURLOPT_PASSWORD, target->password);
+    curl_easy_setopt(delivery->handle, CURLOPT_UPLOAD, 1L);
+    curl_easy_setopt(delivery->handle, CURLOPT_READFUNCTION, supply);
+    curl_easy_setopt(delivery->handle, CURLOPT_READDATA, delivery);
+    curl_easy_setopt(delivery->handle, CURLOPT_TIMEOUT_MS, (long)EMAIL_TIMEOUT_MS);
+    /* A session that is kept for hours has been dropped by then, and saying QUIT to it blocks. */
+    curl_easy_setopt(delivery->handle, CURLOPT_FORBID_REUSE, 1L);
+}
+
+struct delivery *delivery_new(const struct target *target, const char *message)
+{
+    struct delivery *delivery = mem_alloc(sizeof *delivery);
+    delivery->handle = curl_easy_init();
+    if (!delivery->handle)
+        mem_exhausted();
+    delivery->is_email = target->from != NULL;
+    delivery->message = mem_strdup(message);
+    delivery->length = strlen(message);
+    curl_easy_setopt(delivery->handle, CURLOPT_URL, target->url);
+    curl_easy_setopt(delivery->handle, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(delivery->handle, CURLOPT_ERRORBUFFER, delivery->fault);
+    curl_easy_setopt(delivery->handle, CURLOPT_WRITEFUNCTION, discard);
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
+    /* Or giving up would wait for a name lookup that hangs. */
+    curl_easy_setopt(delivery->handle, CURLOPT_QUICK_EXIT, 1L);
+#endif
+    if (target->ca_file)
+        curl_easy_setopt(delivery->handle, CURLOPT_CAINFO, target->ca_file);
+    (delivery->is_email ? prepare_email : prepare_webhook)(delivery, target);
+    return delivery;
+}
+
+void delivery_free(struct delivery *delivery)
+{
+    curl_easy_cleanup(delivery->handle);
+    curl_slist_free_all(delivery->list);
+    free(delivery->message);
+    free(delivery);
+}
+
+CURL *delivery_handle(const struct delivery *delivery)
+{
+    return delivery->handle;
+}
+
+static const char *cure_for(CURLcode result)
+{
+    switch (result) {
+    case CURLE_PEER_FAILED_VERIFICATION:
+        return "; name its CA with --notify-ca";
+    case CURLE_USE_SSL_FAILED:
+        return "; use smtps://, or allow plain text with --smtp-plaintext";
+    case CURLE_LOGIN_DENIED:
+        return "; check --smtp-user and --smtp-password";
+    default:
+        return "";
+    }
+}
+
+struct receipt delivery_receipt(const struct delivery *delivery, CURLcode result)
+{
+    const long request_timeout = 408, too_many_requests = 429;
+    long status = 0;
+    curl_off_t retry_after_seconds = 0;
+    curl_easy_getinfo(delivery->handle, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(delivery->handle, CURLINFO_RETRY_AFTER, &retry_after_seconds);
+    long class = status / 100;
+    struct receipt receipt = {
+        .delivered = result == CURLE_OK && (delivery->is_email || class == 2),
+        .is_final = delivery->is_email
+                        ? class == 5
+                        : class == 4 && status != request_timeout && status != too_many_requests,
+        .retry_after_ms = max64(0, min64(retry_after_seconds, HOUR_MS / SECOND_MS)) * SECOND_MS,
+    };
+    if (delivery->is_email && class >= 4)
+        error_set(&receipt.failure, "the server answered %ld%s", status, cure_for(result));
+    else if (result != CURLE_OK)
+        error_set(&receipt.failure, "%s%s", *delivery->fault ? delivery->fault : curl_easy_strerror(result),
+                  cure_for(result));
+    else if (!receipt.delivered)
+        error_set(&receipt.failure, "the server answered %ld", status);
+    return receipt;
+}

@@ -1,0 +1,25 @@
+/* The incidents that one recipient has been told of. It compares each snapshot with them, so only what is
+ * wrong now is ever news: the past that hindsight rebuilds is not. No I/O, and no clock but the snapshots'.
+ */
+#pragma once
+
+#include "base/map.h"
+#include "config/filter.h"
+#include "serve/notify/notice.h"
+
+struct interest {
+    enum severity severity; /* the least that opens an incident */
+    struct filter *filter;  /* of groups; may be NULL */
+    int64_t repeat_ms;      /* 0 is never */
+    int64_t down_after_ms;
+};
+
+/* A zeroed one is empty and ready. */
+struct incidents {
+    struct map clusters;
+};
+
+/* Adds to `news` whatever has opened, changed or closed. */
+void incidents_observe(struct incidents *incidents, const struct snapshot *snapshot,
+                       const struct interest *interest, struct news *news);
+void incidents_free(struct incidents *incidents);

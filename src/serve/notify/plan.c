@@ -1,0 +1,251 @@
+#include "serve/notify/plan.h"
+
+#include "base/shared.h"
+#include "base/text.h"
+#include "config/option_value.h"
+#include "config/text_file.h"
+#include "serve/notify/email.h"
+
+#include <ctype.h>
+#include <curl/curl.h>
+#include <string.h>
+
+#define BLANKS " \t"
+
+static void finish_plan(void *block)
+{
+    struct plan *plan = block;
+    vec_each(target, &plan->targets) {
+        free(target->url);
+        free(target->label);
+        filter_free(target->interest.filter);
+        free(target->ca_file);
+        strings_free(&target->headers);
+        template_free(target->form);
+        free(target->from);
+        strings_free(&target->to);
+        free(target->user);
+        free(target->password);
+    }
+    vec_free(&plan->targets);
+}
+
+static struct target *add_target(struct plan *plan, const struct serve_options *options)
+{
+    vec_push(&plan->targets,
+             (struct target){
+                 .interest = {.severity =
+                                  options->notify_severity == NOTIFY_ERROR ? SEVERITY_ERROR : SEVERITY_WARN,
+                              .repeat_ms = options->notify_repeat_ms,
+                              .down_after_ms = options->notify_down_after_ms},
+                 .gather_ms = options->notify_gather_ms,
+                 .ca_file = mem_strdup(options->notify_ca),
+             });
+    return &plan->targets.items[plan->targets.count - 1];
+}
+
+/* The host of a URL whose scheme is `scheme`, with or without an s; else NULL. The caller frees it. */
+static char *host_of(const char *url, const char *scheme)
+{
+    CURLU *parts = curl_url();
+    char *given = NULL, *host = NULL, *result = NULL;
+    if (!curl_url_set(parts, CURLUPART_URL, url, 0) && !curl_url_get(parts, CURLUPART_SCHEME, &given, 0) &&
+        !curl_url_get(parts, CURLUPART_HOST, &host, 0) && text_starts_with(given, scheme) &&
+        (!given[strlen(scheme)] || text_equal(given + strlen(scheme), "s")))
+        result = mem_strdup(host);
+    curl_free(given);
+    curl_free(host);
+    curl_url_cleanup(parts);
+    return result;
+}
+
+static bool has_controls(const char *text)
+{
+    for (; *text; text++)
+        if (iscntrl((unsigned char)*text))
+            return true;
+    return false;
+}
+
+/* What may follow a webhook's URL. The strings are borrowed. */
+struct overrides {
+    char *template_path, *severity, *digest, *groups, *excluded_groups;
+};
+
+static bool read_overrides(struct overrides *overrides, char *words, struct error *error)
+{
+    const struct {
+        const char *prefix;
+        char **value;
+    } keys[] = {
+        {"template=", &overrides->template_path},
+        {"severity=", &overrides->severity},
+        {"digest=", &overrides->digest},
+        {"groups=", &overrides->groups},
+        {"exclude-groups=", &overrides->excluded_groups},
+    };
+    for (char *rest = NULL, *word = strtok_r(words, BLANKS, &rest); word;
+         word = strtok_r(NULL, BLANKS, &rest)) {
+        size_t i = 0;
+        while (i < COUNT_OF(keys) && !text_starts_with(word, keys[i].prefix))
+            i++;
+        if (i == COUNT_OF(keys))
+            return error_set(error,
+                             "only template=, severity=, digest=, groups= and exclude-groups= may follow "
+                             "the URL, and a space within it must be written %%20");
+        *keys[i].value = word + strlen(keys[i].prefix);
+    }
+    return true;
+}
+
+static bool load_interest(struct target *target, struct overrides overrides,
+                          const struct serve_options *options, struct error *error)
+{
+    if (text_equal(overrides.severity, severity_name(SEVERITY_WARN)))
+        target->interest.severity = SEVERITY_WARN;
+    else if (text_equal(overrides.severity, severity_name(SEVERITY_ERROR)))
+        target->interest.severity = SEVERITY_ERROR;
+    else if (overrides.severity)
+        return error_set(error, "severity=%.40s is neither warn nor error", overrides.severity);
+    struct filter_rules rules = {.groups = options->notify_groups,
+                                 .excluded_groups = options->notify_exclude_groups};
+    if (overrides.groups)
+        rules.groups = (struct strings){.items = &overrides.groups, .count = 1};
+    if (overrides.excluded_groups)
+        rules.excluded_groups = (struct strings){.items = &overrides.excluded_groups, .count = 1};
+    target->interest.filter = filter_new(&rules, error);
+    return target->interest.filter;
+}
+
+static bool load_template(struct target *target, const char *given_path, struct error *error)
+{
+    if (!given_path)
+        return true;
+    char *path = option_value_path(given_path), *text = text_file_read(path, error);
+    if (text)
+        target->form = template_parse(text, path, error);
+    free(text);
+    free(path);
+    return target->form;
+}
+
+static bool load_headers(struct target *target, const struct strings *headers, struct error *error)
+{
+    for (size_t i = 0; i < headers->count; i++) {
+        const char *header = headers->items[i];
+        size_t name_length = strcspn(header, ": ");
+        if (!name_length || header[name_length] != ':' || has_controls(header))
+            return error_set(error, "--webhook-header must be one line, like 'Authorization: Bearer TOKEN'");
+        strings_add(&target->headers, header);
+    }
+    return true;
+}
+
+static bool load_webhook(struct target *target, size_t number, const struct serve_options *options,
+                         struct error *error)
+{
+    const char *given = options->webhooks.items[number - 1];
+    given += strspn(given, BLANKS);
+    target->url = mem_strndup(given, strcspn(given, BLANKS));
+    char *host = host_of(target->url, "http");
+    if (!host)
+        return error_set(error, "--webhook number %zu is not a URL that begins with http:// or https://",
+                         number);
+    target->label = mem_format("webhook %zu (%s)", number, host);
+    free(host);
+
+    char *words = mem_strdup(given + strlen(target->url));
+    struct overrides overrides = {.template_path = options->webhook_template};
+    bool loaded = read_overrides(&overrides, words, error) &&
+                  load_interest(target, overrides, options, error) &&
+                  (!overrides.digest || option_value_parse_flag(overrides.digest, &target->digests, error)) &&
+                  load_template(target, overrides.template_path, error) &&
+                  load_headers(target, &options->webhook_headers, error);
+    free(words);
+    return loaded || error_set(error, "%s: %s", target->label, error->text);
+}
+
+static bool check_address(const char *flag, const char *address, struct error *error)
+{
+    const char *at = strchr(address, '@');
+    if (at && at != address && at[1] && !strpbrk(address, " <>,;") && !has_controls(address))
+        return true;
+    return error_set(error, "%s: '%.200s' is not a bare address, like oncall@example.com", flag, address);
+}
+
+static bool load_recipients(struct target *target, const struct strings *lists, struct error *error)
+{
+    for (size_t i = 0; i < lists->count; i++) {
+        char *list = mem_strdup(lists->items[i]), *rest = NULL;
+        for (char *next = strtok_r(list, ",;", &rest); next; next = strtok_r(NULL, ",;", &rest))
+            strings_add(&target->to, text_trim(next));
+        free(list);
+    }
+    vec_each(address, &target->to)
+        if (!check_address("--email-to", *address, error))
+            return false;
+    return target->to.count || error_set(error, "email needs a recipient: give --email-to");
+}
+
+/* Only a relay on this machine that asks for no login may go without encryption unbidden. */
+static enum starttls choose_starttls(const char *host, const struct serve_options *options)
+{
+    bool is_local =
+        text_equal(host, "localhost") || text_equal(host, "127.0.0.1") || text_equal(host, "[::1]");
+    if (options->smtp_plaintext)
+        return STARTTLS_NEVER;
+    return is_local && !options->smtp_user && !strchr(options->smtp_url, '@') ? STARTTLS_IF_OFFERED
+                                                                              : STARTTLS_REQUIRED;
+}
+
+static bool load_email(struct target *target, const struct serve_options *options, struct error *error)
+{
+    if (!options->smtp_url || !options->email_from)
+        return error_set(error, "email needs --smtp-url, --email-from and --email-to");
+    if (!options->smtp_user != !options->smtp_password)
+        return error_set(error, "--smtp-user and --smtp-password go together");
+    char *host = host_of(options->smtp_url, "smtp");
+    if (!host)
+        return error_set(error, "--smtp-url should read smtp://HOST:587, or smtps://HOST:465");
+    target->label = mem_format("email (%s)", host);
+    target->starttls = choose_starttls(host, options);
+    free(host);
+    target->url = mem_strdup(options->smtp_url);
+    target->from = mem_strdup(options->email_from);
+    target->user = mem_strdup(options->smtp_user);
+    target->password = mem_strdup(options->smtp_password);
+    target->digests = true;
+    return check_address("--email-from", target->from, error) &&
+           load_recipients(target, &options->email_to, error) &&
+           load_interest(target, (struct overrides){0}, options, error);
+}
+
+static bool check_ca(const char *path, struct error *error)
+{
+    struct buffer bytes = {0};
+    bool readable = !path || text_file_read_bytes(path, &bytes, error);
+    buffer_free(&bytes);
+    return readable;
+}
+
+const struct plan *plan_new(const struct serve_options *options, struct error *error)
+{
+    struct plan *plan = shared_new(sizeof *plan, finish_plan);
+    bool loaded = check_ca(options->notify_ca, error);
+    for (size_t number = 1; loaded && number <= options->webhooks.count; number++)
+        loaded = load_webhook(add_target(plan, options), number, options, error);
+    if (loaded && (options->email_to.count || options->smtp_url))
+        loaded = load_email(add_target(plan, options), options, error);
+    if (loaded)
+        return plan;
+    shared_release(plan);
+    return NULL;
+}
+
+void target_compose(struct buffer *out, const struct target *target, const struct news *news)
+{
+    if (target->from)
+        email_compose(out, target->from, &target->to, news);
+    else
+        webhook_body(out, target->form, news);
+}

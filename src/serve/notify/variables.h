@@ -1,0 +1,23 @@
+/* What a webhook can say about some news, by name: the one list behind the default body and templates. */
+#pragma once
+
+#include "output/fields.h"
+#include "serve/notify/notice.h"
+
+struct variables {
+    struct fields top;   /* event, id, time_ms, cluster, severity, text, details */
+    struct fields group; /* empty for a digest, or for a cluster's own incident */
+    const struct group_view *view;
+    int64_t time_ms;
+    char *text, *details;
+};
+
+/* Borrows from `news`. */
+void variables_init(struct variables *variables, const struct news *news);
+void variables_free(struct variables *variables);
+/* By a name such as "text" or "group.lag"; NULL if there is none. */
+const struct field *variables_find(const struct variables *variables, const char *name);
+/* The group as an object, or null; `name` as output/json_writer.h has it. */
+void variables_write_group(struct buffer *out, const char *name, const struct variables *variables);
+/* The default body. */
+void variables_write_all(struct buffer *out, const struct variables *variables, const struct news *news);

@@ -1,0 +1,215 @@
+#include "serve/notify/webhook.h"
+
+#include "base/text.h"
+#include "config/nearest.h"
+#include "config/text_file.h"
+#include "output/json_writer.h"
+#include "serve/notify/variables.h"
+
+#include <jansson.h>
+#include <string.h>
+
+#define ENVIRONMENT "env."
+#define WHOLE_GROUP "group"
+
+/* Some text of the template, and the placeholder after it. */
+struct piece {
+    char *literal;
+    char *name;             /* NULL after the last text */
+    char *constant;         /* an environment variable's value */
+    struct strings choices; /* from, to, from, to... */
+    bool in_string;
+};
+
+struct body_template {
+    VEC(struct piece) pieces;
+};
+
+struct parser {
+    const char *origin;
+    int line;
+    bool in_string;
+    const struct variables *example;
+    struct error *error;
+};
+
+static struct field choose(const struct piece *piece, struct field value)
+{
+    struct buffer text = {0};
+    field_put(&text, &value);
+    for (size_t i = 0; i < piece->choices.count; i += 2) {
+        if (text_equal(piece->choices.items[i], buffer_text(&text)) ||
+            text_equal(piece->choices.items[i], "*")) {
+            value = field_text(NULL, piece->choices.items[i + 1]);
+            break;
+        }
+    }
+    buffer_free(&text);
+    return value;
+}
+
+static void put_json_value(struct buffer *out, const struct piece *piece, const struct variables *variables)
+{
+    if (text_equal(piece->name, WHOLE_GROUP)) {
+        variables_write_group(out, NULL, variables);
+        return;
+    }
+    const struct field *found = variables_find(variables, piece->name);
+    struct field value = choose(piece, found ? *found : field_text(NULL, piece->constant));
+    value.name = NULL;
+    write_field(out, value);
+}
+
+/* Outside a string a placeholder is a JSON value; inside, it is that value's text. Either way no name can
+ * end the string that it stands in. */
+static void put_placeholder(struct buffer *out, const struct piece *piece, const struct variables *variables)
+{
+    struct buffer json = {0};
+    put_json_value(&json, piece, variables);
+    if (piece->in_string && json.data[0] == '"')
+        buffer_append(out, json.data + 1, json.length - 2);
+    else if (!piece->in_string || !text_equal(json.data, "null"))
+        buffer_append(out, json.data, json.length);
+    buffer_free(&json);
+}
+
+void webhook_body(struct buffer *out, const struct body_template *form, const struct news *news)
+{
+    struct variables variables;
+    variables_init(&variables, news);
+    if (!form)
+        variables_write_all(out, &variables, news);
+    for (size_t i = 0; form && i < form->pieces.count; i++) {
+        const struct piece *piece = &form->pieces.items[i];
+        buffer_puts(out, piece->literal);
+        if (piece->name)
+            put_placeholder(out, piece, &variables);
+    }
+    variables_free(&variables);
+}
+
+static bool refuse(const struct parser *parser, const char *name, const char *problem, const char *detail)
+{
+    return error_set(parser->error, "%s, line %d: {{%.80s}} %s%s", parser->origin, parser->line, name,
+                     problem, detail);
+}
+
+static bool refuse_unknown(const struct parser *parser, const char *name)
+{
+    const char *dot = strchr(name, '.');
+    struct nearest nearest = {.typed = dot ? dot + 1 : name};
+    for (const struct field *field = (dot ? &parser->example->group : &parser->example->top)->list;
+         field->name; field++)
+        nearest_offer(&nearest, field->name);
+    if (nearest.word)
+        return refuse(parser, name,
+                      dot ? "is not known; the nearest is group." : "is not known; the nearest is ",
+                      nearest.word);
+    return refuse(parser, name, "is not known; use event, id, time_ms, cluster, severity, text, details, ",
+                  "group, group.FIELD or env.NAME");
+}
+
+static bool check_name(const struct parser *parser, struct piece *piece)
+{
+    if (text_starts_with(piece->name, ENVIRONMENT)) {
+        piece->constant = mem_strdup(getenv(piece->name + strlen(ENVIRONMENT)));
+        return piece->constant || refuse(parser, piece->name, "names a variable that is not set", "");
+    }
+    if (text_equal(piece->name, WHOLE_GROUP))
+        return !piece->in_string ||
+               refuse(parser, piece->name, "is an object; in a string, use ", "group.name");
+    return variables_find(parser->example, piece->name) || refuse_unknown(parser, piece->name);
+}
+
+/* NAME, or NAME|FROM=TO|FROM=TO. Cuts `text` up. */
+static bool parse_placeholder(const struct parser *parser, struct piece *piece, char *text)
+{
+    piece->name = mem_strdup(text_trim(strsep(&text, "|")));
+    piece->in_string = parser->in_string;
+    while (text) {
+        char *to = strsep(&text, "|"), *from = strsep(&to, "=");
+        if (!to)
+            return refuse(parser, piece->name, "has a choice without '='; write it like ",
+                          "{{event|close=resolve|*=trigger}}");
+        strings_add(&piece->choices, text_trim(from));
+        strings_add(&piece->choices, text_trim(to));
+    }
+    return check_name(parser, piece);
+}
+
+/* Returns where the next placeholder begins, or the end. */
+static const char *skip_literal(struct parser *parser, const char *text)
+{
+    for (; *text && !text_starts_with(text, "{{"); text++) {
+        parser->line += *text == '\n';
+        if (*text == '"')
+            parser->in_string = !parser->in_string;
+        else if (*text == '\\' && text[1])
+            text++;
+    }
+    return text;
+}
+
+static bool parse_pieces(struct parser *parser, struct body_template *form, const char *text)
+{
+    for (bool parsed = true; parsed;) {
+        const char *open = skip_literal(parser, text), *close = strstr(open, "}}");
+        vec_push(&form->pieces, (struct piece){.literal = mem_strndup(text, (size_t)(open - text))});
+        if (!*open)
+            return true;
+        if (!close || memchr(open, '\n', (size_t)(close - open)))
+            return error_set(parser->error, "%s, line %d: {{ has no }}", parser->origin, parser->line);
+        char *inside = mem_strndup(open + 2, (size_t)(close - open) - 2);
+        parsed = parse_placeholder(parser, &form->pieces.items[form->pieces.count - 1], inside);
+        free(inside);
+        text = close + 2;
+    }
+    return false;
+}
+
+static bool gives_json(const struct parser *parser, const struct body_template *form, const struct news *news)
+{
+    struct buffer body = {0};
+    webhook_body(&body, form, news);
+    json_error_t fault;
+    json_t *document = json_loadb(buffer_text(&body), body.length, JSON_ALLOW_NUL, &fault);
+    bool valid = document != NULL;
+    json_decref(document);
+    buffer_free(&body);
+    /* The parser's own message quotes the text, which may hold a key. */
+    return valid || error_set(parser->error,
+                              "%s, line %d: the template is not JSON from here on; look for a "
+                              "missing or surplus comma, quote or bracket",
+                              parser->origin, fault.line);
+}
+
+struct body_template *template_parse(const char *text, const char *origin, struct error *error)
+{
+    struct news news = {0};
+    vec_push(&news, notice_example(NOTICE_OPEN, "cluster", 1));
+    struct variables example;
+    variables_init(&example, &news);
+    struct parser parser = {.origin = origin, .line = 1, .example = &example, .error = error};
+    struct body_template *form = mem_alloc(sizeof *form);
+    if (!parse_pieces(&parser, form, text) || !gives_json(&parser, form, &news)) {
+        template_free(form);
+        form = NULL;
+    }
+    variables_free(&example);
+    news_free(&news);
+    return form;
+}
+
+void template_free(struct body_template *form)
+{
+    if (!form)
+        return;
+    vec_each(piece, &form->pieces) {
+        free(piece->literal);
+        free(piece->name);
+        free(piece->constant);
+        strings_free(&piece->choices);
+    }
+    vec_free(&form->pieces);
+    free(form);
+}

@@ -1,0 +1,14 @@
+/* A webhook's body: lagtop's own JSON, or a template's. docs/serve.md describes both. */
+#pragma once
+
+#include "base/error.h"
+#include "serve/notify/notice.h"
+
+struct body_template;
+
+/* Refuses a template that does not give JSON. Errors begin with `origin`. NULL on failure. */
+struct body_template *template_parse(const char *text, const char *origin, struct error *error);
+void template_free(struct body_template *form);
+
+/* Without a template, `form` is NULL. */
+void webhook_body(struct buffer *out, const struct body_template *form, const struct news *news);

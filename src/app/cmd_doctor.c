@@ -1,36 +1,74 @@
 #include "app/commands.h"
 #include "app/console.h"
-#include "source/kafka/client/client.h"
+#include "base/text.h"
+#include "source/kafka/doctor/doctor.h"
 
-static bool examine(const struct cluster_options *cluster, struct log *log)
+#include <unistd.h>
+
+static const struct {
+    const char *word, *colour;
+} grades[GRADE_COUNT] = {
+    [GRADE_OK] = {"ok", "\033[32m"},
+    [GRADE_NOTE] = {"note", "\033[2m"},
+    [GRADE_WARN] = {"WARN", "\033[1;33m"},
+    [GRADE_FAIL] = {"FAIL", "\033[1;31m"},
+};
+
+struct checklist {
+    struct buffer out;
+    bool in_colour, unwritable;
+    int counts[GRADE_COUNT];
+};
+
+static bool wants_colour(void)
 {
-    struct error error;
-    struct client *client =
-        client_new(cluster, &(struct client_spec){.type = RD_KAFKA_PRODUCER}, log, &error);
-    if (!client)
-        return console_complain(false, "%s", error.text);
-    const struct rd_kafka_metadata *metadata;
-    bool reached = !rd_kafka_metadata(client_handle(client), 0, NULL, &metadata, (int)cluster->timeout_ms);
-    struct buffer out = {0};
-    buffer_printf(&out, "%s: %s", cluster->name, reached ? "connected" : "cannot connect: ");
-    if (reached)
-        rd_kafka_metadata_destroy(metadata);
+    const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    return isatty(STDOUT_FILENO) && !(refusal && *refusal) && terminal && !text_equal(terminal, "dumb");
+}
+
+static void end_line(struct checklist *list)
+{
+    buffer_putc(&list->out, '\n');
+    list->unwritable = list->unwritable || !console_write(&list->out);
+}
+
+/* Lines are left whole, however long, so that a command in one can be copied. */
+static void print_finding(void *context, const struct finding *finding)
+{
+    struct checklist *list = context;
+    list->counts[finding->grade]++;
+    buffer_printf(&list->out, "  %s%-4s%s  %-9s  ", list->in_colour ? grades[finding->grade].colour : "",
+                  grades[finding->grade].word, list->in_colour ? "\033[m" : "", finding->subject);
+    text_put_safe(&list->out, finding->text);
+    end_line(list);
+}
+
+static void print_summary(struct checklist *list)
+{
+    int failures = list->counts[GRADE_FAIL], warnings = list->counts[GRADE_WARN];
+    if (failures)
+        buffer_printf(&list->out, "%d check%s failed.", failures, failures == 1 ? "" : "s");
+    else if (warnings)
+        buffer_printf(&list->out, "lagtop can work here, with %d warning%s.", warnings,
+                      warnings == 1 ? "" : "s");
     else
-        client_diagnose(client, -1, &out);
-    buffer_putc(&out, '\n');
-    console_write(&out);
-    buffer_free(&out);
-    client_free(client);
-    return reached;
+        buffer_puts(&list->out, "All is well.");
+    end_line(list);
 }
 
 int cmd_doctor(const struct options *options)
 {
     struct clock clock = clock_start();
     struct log *log = log_new(&clock, NULL);
-    bool healthy = true;
-    for (size_t i = 0; i < options->clusters.count; i++)
-        healthy &= examine(&options->clusters.items[i], log);
+    struct checklist list = {.in_colour = wants_colour()};
+    vec_each(cluster, &options->clusters) {
+        text_put_safe(&list.out, cluster->name);
+        end_line(&list);
+        doctor_examine(cluster, log, print_finding, &list);
+        end_line(&list);
+    }
+    print_summary(&list);
+    buffer_free(&list.out);
     log_free(log);
-    return healthy ? EXIT_DONE : EXIT_FAILED;
+    return list.counts[GRADE_FAIL] || list.unwritable ? EXIT_FAILED : EXIT_DONE;
 }

@@ -98,8 +98,7 @@ static void patterns_free(struct patterns *patterns)
 struct filter *filter_new(const struct filter_rules *rules, struct error *error)
 {
     struct filter *filter = mem_alloc(sizeof *filter);
-    for (size_t i = 0; i < rules->named_groups.count; i++) {
-        char **name = &rules->named_groups.items[i];
+    vec_each(name, &rules->named_groups) {
         if (!map_get(&filter->named, *name))
             strings_add(&filter->named_groups, *name);
         map_put(&filter->named, *name, filter);

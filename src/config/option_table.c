@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 #include "config/command.h"
-#include "config/connection.h"
+#include "config/connection/connection.h"
 #include "config/nearest.h"
 
 #include <string.h>
@@ -20,7 +20,7 @@
 
 static const struct option_spec connection_table[] = {
     {"bootstrap-server", 'b', OPTION_TEXT, CLUSTER(bootstrap), CONNECTED, "HOSTS",
-     .help = "brokers to start from: HOST:PORT,..."},
+     .help = "brokers to start from: HOST:PORT,...", .check = address_check_list},
     {"command-config", 'F', OPTION_PATH, CLUSTER(command_config), CONNECTED, "FILE",
      .help = "Java, kcat or librdkafka client properties"},
     {"timeout", 0, OPTION_DURATION, CLUSTER(timeout_ms), ANYWHERE, "DURATION", "10s",
@@ -30,9 +30,9 @@ static const struct option_spec connection_table[] = {
 
 static const struct option_spec credentials_table[] = {
     {"property", 'X', OPTION_LIST, CONNECTION(given_properties), CONNECTED, "KEY=VALUE",
-     .help = "one client property", .secret = true},
+     .help = "one client property", .secret = true, .check = property_check_pair},
     {"map-address", 0, OPTION_LIST, CONNECTION(given_routes), CONNECTED, "FROM=TO",
-     .help = "reach an advertised HOST:PORT at another"},
+     .help = "reach an advertised HOST:PORT at another", .check = address_check_route},
     {"ask-password", 0, OPTION_FLAG, CONNECTION(ask_password), CONNECTED, .help = "ask for the SASL password",
      .advanced = true},
     {"token-command", 0, OPTION_TEXT, CONNECTION(token_command), CONNECTED, "COMMAND",

@@ -1,77 +1,238 @@
+/* Puts the places together: built-in defaults, the config file, a cluster's section, then the flags. */
 #include "config/options.h"
 
+#include "base/shared.h"
+#include "base/text.h"
+#include "config/command.h"
 #include "config/command_line.h"
-#include "config/connection.h"
+#include "config/config_file.h"
+#include "config/connection/connection.h"
+#include "config/connection/gather.h"
+#include "config/connection/password.h"
+#include "config/nearest.h"
 #include "config/option_value.h"
 
 #include <string.h>
+#include <unistd.h>
 
-static void add_initial_values(struct settings *settings, enum command command)
+struct loader {
+    struct options *options;
+    const struct options *old; /* when loading again */
+    struct settings initial, flags;
+    struct config_file file;
+    struct properties flag_properties; /* read once for all clusters, since -F may name a pipe */
+    struct error *error;
+};
+
+static void add_overrides(struct cluster_options *cluster, const struct config_file *file, const char *name)
 {
-    for (struct option_row row = {0}; option_step(&row);)
-        if (row.spec->initial && option_find(row.spec->name, command).spec == row.spec)
-            settings_add(settings, row, row.spec->initial, row.spec->name);
+    vec_each(section, &file->groups) {
+        bool applies = section->clusters.count == 0;
+        vec_each(limit, &section->clusters)
+            applies |= text_equal(*limit, name);
+        if (!applies)
+            continue;
+        struct group_options copy = section->options;
+        copy.pattern = mem_strdup(copy.pattern);
+        vec_push(&cluster->groups, copy);
+    }
 }
 
-static bool load_cluster(struct options *options, struct cluster_options *cluster,
-                         const struct settings *initial, const struct settings *flags, struct error *error)
+static bool apply_places(struct loader *loader, struct cluster_options *cluster,
+                         const struct settings *section)
 {
-    cluster->connection = mem_alloc(sizeof *cluster->connection);
-    if (!settings_apply_to_cluster(initial, options, cluster, error) ||
-        !settings_apply_to_cluster(flags, options, cluster, error))
-        return false;
-    if (cluster->bootstrap)
-        cluster->name = mem_strndup(cluster->bootstrap, strcspn(cluster->bootstrap, ","));
-    cluster->filter = filter_new(&cluster->rules, error);
+    cluster->connection = connection_new();
+    const struct settings *places[] = {&loader->initial, &loader->file.defaults, section, &loader->flags};
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        if (!settings_apply_to_cluster(places[i], loader->options, cluster, loader->error))
+            return false;
+    add_overrides(cluster, &loader->file, cluster->name);
+    cluster->filter = filter_new(&cluster->rules, loader->error);
     return cluster->filter;
 }
 
-static bool load(struct options *options, const struct settings *initial, const struct settings *flags,
-                 struct error *error)
+static bool load_connection(struct loader *loader, struct cluster_options *cluster,
+                            const struct settings *section)
 {
-    if (!settings_apply_to_program(initial, options, error) ||
-        !settings_apply_to_program(flags, options, error))
+    /* Only the strongest place's file of properties is read. */
+    bool section_file = !settings_find(&loader->flags, "command-config");
+    bool default_file = section_file && !settings_find(section, "command-config");
+    struct connection *connection = cluster->connection;
+    if (!gather_properties(&loader->file.defaults, default_file, &connection->properties, loader->error) ||
+        !gather_properties(section, section_file, &connection->properties, loader->error))
         return false;
-    options->help |= options->help_all;
-    if (options->help || options->version)
-        return true;
-    if (!load_cluster(options, &options->defaults, initial, flags, error))
+    map_each(walk, &loader->flag_properties.by_key)
+        properties_add(&connection->properties, walk.value);
+    if (!connection_resolve(connection, loader->error))
         return false;
-    if (options->command == COMMAND_REPLAY && !options->file)
-        return error_set(error, "replay needs a recording: lagtop replay FILE");
-    if (options->command == COMMAND_REPLAY || options->command == COMMAND_DEMO)
-        return true;
-    if (!options->defaults.bootstrap)
-        return error_set(error,
-                         "no cluster to open: give -b HOST:PORT, or try `lagtop demo`, which needs none");
-    vec_push(&options->clusters, (struct cluster_options){0});
-    return load_cluster(options, options->clusters.items, initial, flags, error);
+
+    mem_replace(&cluster->bootstrap, properties_value(&connection->properties, "bootstrap.servers"));
+    if (!cluster->name)
+        cluster->name = mem_strndup(cluster->bootstrap, strcspn(cluster->bootstrap, ","));
+    return password_complete(cluster, loader->old, loader->error);
 }
 
-bool options_load(struct options *options, size_t argc, char *const argv[], struct error *error)
+/* `name` may be NULL, or have no section. */
+static bool open_cluster(struct loader *loader, const char *name)
+{
+    static const struct settings no_settings;
+    const struct cluster_section *found = name ? config_file_cluster(&loader->file, name) : NULL;
+    const struct settings *section = found ? &found->settings : &no_settings;
+
+    struct options *options = loader->options;
+    vec_each(open, &options->clusters)
+        if (text_equal(open->name, name))
+            return true;
+    vec_push(&options->clusters, (struct cluster_options){.name = mem_strdup(name)});
+    struct cluster_options *cluster = &options->clusters.items[options->clusters.count - 1];
+    if (apply_places(loader, cluster, section) && load_connection(loader, cluster, section))
+        return true;
+    return found && error_set(loader->error, "%s (cluster %s)", loader->error->text, name);
+}
+
+static bool refuse_cluster(const struct loader *loader, const char *name)
+{
+    struct nearest nearest = {.typed = name};
+    vec_each(section, &loader->file.clusters)
+        nearest_offer(&nearest, section->name);
+    if (nearest.word)
+        return error_set(loader->error, "%s has no cluster '%s'; did you mean '%s'?", loader->file.path, name,
+                         nearest.word);
+    return error_set(loader->error, "no cluster '%s' is configured: add [cluster %s] to %s", name, name,
+                     loader->file.path ? loader->file.path : "~/.config/lagtop/config.ini");
+}
+
+static bool open_wanted_clusters(struct loader *loader, bool has_address)
+{
+    const struct strings *wanted = &loader->options->wanted_clusters;
+    if (has_address && wanted->count > 1)
+        return error_set(loader->error, "an address on the command line fits one --cluster, not several");
+    /* With no sections to mistake it for, --cluster gives a name to the address. */
+    bool only_names = has_address && loader->file.clusters.count == 0;
+    vec_each(name, wanted) {
+        if (!only_names && !config_file_cluster(&loader->file, *name))
+            return refuse_cluster(loader, *name);
+        if (!open_cluster(loader, *name))
+            return false;
+    }
+    return true;
+}
+
+/* kcat's file is a last resort: its credentials are never sent to an address that came from elsewhere. */
+static bool open_default_cluster(struct loader *loader)
+{
+    if (gather_may_have_address(&loader->file.defaults) || settings_find(&loader->flags, "command-config"))
+        return open_cluster(loader, NULL);
+    const char *named = getenv("KCAT_CONFIG");
+    char *path = option_value_path(named && *named ? named : "~/.config/kcat.conf");
+    bool exists = access(path, F_OK) == 0;
+    if (exists)
+        settings_add(&loader->file.defaults, option_find("command-config", loader->options->command), path,
+                     "kcat");
+    free(path);
+    return exists ? open_cluster(loader, NULL) : connection_refuse_no_address(loader->error);
+}
+
+static bool open_clusters(struct loader *loader)
+{
+    if (!gather_properties(&loader->flags, true, &loader->flag_properties, loader->error))
+        return false;
+    bool has_address = properties_value(&loader->flag_properties, "bootstrap.servers");
+    if (has_address && !settings_find(&loader->flags, "cluster"))
+        return open_cluster(loader, NULL);
+    if (loader->options->wanted_clusters.count)
+        return open_wanted_clusters(loader, has_address);
+    vec_each(section, &loader->file.clusters)
+        if (!open_cluster(loader, section->name))
+            return false;
+    return loader->file.clusters.count || open_default_cluster(loader);
+}
+
+static bool load_program(struct loader *loader)
+{
+    struct options *options = loader->options;
+    if (!config_file_read(&loader->file, options->config, options->command, loader->error))
+        return false;
+    const struct settings *places[] = {&loader->initial, &loader->file.defaults, &loader->flags};
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        if (!settings_apply_to_program(places[i], options, loader->error))
+            return false;
+    mem_replace(&options->config, loader->file.path);
+    /* The file's format is for the commands that have it. */
+    if (!(command_table[options->command].formats & (1U << options->format)))
+        options->format = FORMAT_DEFAULT;
+    return true;
+}
+
+/* What decides whether the config file is read, and which. */
+static bool read_flags(struct loader *loader)
+{
+    struct options *options = loader->options;
+    if (!command_line_read(options, &loader->flags, loader->error))
+        return false;
+    vec_each(flag, &loader->flags)
+        if (flag->row.area == AREA_PROGRAM && flag->row.spec->flag_only &&
+            !option_value_set(flag->row.spec, options, flag->value, loader->error))
+            return error_set(loader->error, "%s: %s", flag->origin, loader->error->text);
+    options->help |= options->help_all;
+    return true;
+}
+
+static bool load(struct loader *loader)
+{
+    struct options *options = loader->options;
+    if (!read_flags(loader))
+        return false;
+    if (options->help || options->version)
+        return true;
+    if (options->command == COMMAND_REPLAY && !options->file)
+        return error_set(loader->error, "replay needs a recording: lagtop replay FILE");
+
+    for (struct option_row row = {0}; option_step(&row);)
+        if (row.spec->initial && option_find(row.spec->name, options->command).spec == row.spec)
+            settings_add(&loader->initial, row, row.spec->initial, row.spec->name);
+    if (!load_program(loader) || !apply_places(loader, &options->defaults, &(struct settings){0}))
+        return false;
+    return options->command == COMMAND_REPLAY || options->command == COMMAND_DEMO || open_clusters(loader);
+}
+
+static bool load_arguments(struct options *options, size_t argc, char *const argv[],
+                           const struct options *old, struct error *error)
 {
     *options = (struct options){0};
     for (size_t i = 0; i < argc; i++)
         strings_add(&options->arguments, argv[i]);
-    struct settings initial = {0}, flags = {0};
-    bool loaded = command_line_read(options, &flags, error);
-    add_initial_values(&initial, options->command);
-    loaded = loaded && load(options, &initial, &flags, error);
-    settings_free(&initial);
-    settings_free(&flags);
+    struct loader loader = {.options = options, .old = old, .error = error};
+    bool loaded = load(&loader);
+    settings_free(&loader.initial);
+    settings_free(&loader.flags);
+    config_file_free(&loader.file);
+    properties_free(&loader.flag_properties);
     return loaded;
+}
+
+bool options_load(struct options *options, size_t argc, char *const argv[], struct error *error)
+{
+    return load_arguments(options, argc, argv, NULL, error);
+}
+
+bool options_reload(struct options *options, const struct options *old, struct error *error)
+{
+    return load_arguments(options, old->arguments.count, old->arguments.items, old, error);
 }
 
 static void free_cluster(struct options *options, struct cluster_options *cluster)
 {
-    if (!cluster->connection)
-        return;
+    /* The connection frees its own fields, once the last client has let go of it. */
     for (struct option_row row = {0}; option_step(&row);)
-        if (option_is_per_cluster(row))
+        if (option_is_per_cluster(row) && row.area != AREA_CREDENTIALS)
             option_value_clear(row.spec, option_base(row, options, cluster));
-    free(cluster->name);
-    free(cluster->connection);
+    shared_release(cluster->connection);
     filter_free(cluster->filter);
+    vec_each(group, &cluster->groups)
+        free(group->pattern);
+    vec_free(&cluster->groups);
+    free(cluster->name);
 }
 
 void options_free(struct options *options)

@@ -79,6 +79,8 @@ struct options {
 /* Reads the command line (argv[0] included) and the files it leads to. On failure, which is wrong usage,
  * `command` is still set. Either way the caller frees the options. */
 bool options_load(struct options *options, size_t argc, char *const argv[], struct error *error);
+/* Loads `old`'s arguments again. It never prompts: a password that was typed is kept. */
+bool options_reload(struct options *options, const struct options *old, struct error *error);
 void options_free(struct options *options);
 
 /* What fits a screen, and every option of the command. */

@@ -1,6 +1,7 @@
 #include "config/settings.h"
 
 #include "config/option_value.h"
+#include "config/reference.h"
 
 #include <string.h>
 
@@ -12,7 +13,7 @@ void settings_add(struct settings *settings, struct option_row row, const char *
 const struct setting *settings_find(const struct settings *settings, const char *name)
 {
     const struct setting *last = NULL;
-    for (struct setting *setting = settings->items; setting != settings->items + settings->count; setting++)
+    vec_each(setting, settings)
         if (strcmp(setting->row.spec->name, name) == 0)
             last = setting;
     return last;
@@ -20,7 +21,7 @@ const struct setting *settings_find(const struct settings *settings, const char 
 
 void settings_free(struct settings *settings)
 {
-    for (struct setting *setting = settings->items; setting != settings->items + settings->count; setting++) {
+    vec_each(setting, settings) {
         free(setting->value);
         free(setting->origin);
     }
@@ -32,30 +33,60 @@ static bool replaces_a_list(const struct option_spec *spec)
     return spec->type == OPTION_LIST && !strchr(spec->argument, '=');
 }
 
+char *settings_value(const struct settings *settings, const struct setting *setting, struct error *error)
+{
+    /* A property is expanded later, and only if it is used. */
+    bool expands = settings->file && setting->row.spec->letter != 'X';
+    char *value =
+        expands ? reference_expand(setting->value, settings->file, error) : mem_strdup(setting->value);
+    if (!value) {
+        error_set(error, "%s: %s", setting->origin, error->text);
+    } else if (setting->row.spec->type == OPTION_PATH && *value) {
+        char *path = reference_locate(value, settings->file);
+        free(value);
+        value = path;
+    }
+    return value;
+}
+
 /* `cluster` is NULL for the program. */
 static bool concerns(const struct setting *setting, const struct options *options,
                      const struct cluster_options *cluster)
 {
-    if (option_is_per_cluster(setting->row))
-        return cluster;
-    return !cluster && option_is_in(setting->row.spec, options->command);
+    struct option_row row = setting->row;
+    bool is_used = option_is_in(row.spec, options->command) || !row.spec->commands;
+    if (!option_is_per_cluster(row))
+        return !cluster && is_used;
+    /* The demo must not fail for want of a cluster's secret. */
+    return cluster && (is_used || cluster != &options->defaults);
+}
+
+static bool apply_one(const struct settings *settings, const struct setting *setting, void *base,
+                      struct error *error)
+{
+    char *value = settings_value(settings, setting, error);
+    if (!value)
+        return false;
+    const struct option_spec *spec = setting->row.spec;
+    bool ok = option_value_set(spec, base, value, error);
+    if (!ok && !spec->secret && strcmp(value, setting->value) != 0)
+        error_set(error, "what %s gives is not a valid %s", setting->value,
+                  spec->argument ? spec->argument : "flag");
+    free(value);
+    return ok || error_set(error, "%s: %s", setting->origin, error->text);
 }
 
 static bool apply(const struct settings *settings, struct options *options, struct cluster_options *cluster,
                   struct error *error)
 {
     struct cluster_options *target = cluster ? cluster : &options->defaults;
-    for (struct setting *setting = settings->items; setting != settings->items + settings->count; setting++)
+    vec_each(setting, settings)
         if (concerns(setting, options, cluster) && replaces_a_list(setting->row.spec))
             option_value_clear(setting->row.spec, option_base(setting->row, options, target));
-
-    for (struct setting *setting = settings->items; setting != settings->items + settings->count; setting++) {
-        if (!concerns(setting, options, cluster))
-            continue;
-        if (!option_value_set(setting->row.spec, option_base(setting->row, options, target), setting->value,
-                              error))
-            return error_set(error, "%s: %s", setting->origin, error->text);
-    }
+    vec_each(setting, settings)
+        if (concerns(setting, options, cluster) &&
+            !apply_one(settings, setting, option_base(setting->row, options, target), error))
+            return false;
     return true;
 }
 

@@ -13,12 +13,14 @@ struct setting {
 struct settings {
     struct setting *items;
     size_t count, capacity;
-    bool expands; /* ${env:NAME} and ${file:PATH} in the values are to be looked up */
+    const char *file; /* borrowed; NULL for flags, in which the shell does the expanding */
 };
 
 void settings_add(struct settings *settings, struct option_row row, const char *value, const char *origin);
 /* The last one with this name, or NULL. */
 const struct setting *settings_find(const struct settings *settings, const char *name);
+/* The value, with references expanded and a path located. The caller frees it. */
+char *settings_value(const struct settings *settings, const struct setting *setting, struct error *error);
 void settings_free(struct settings *settings);
 
 /* Sets the fields of `cluster`. A list replaces that of a weaker place, but lists of KEY=VALUE add up. */

@@ -1,6 +1,7 @@
 /* A librdkafka handle with the user's connection settings, made safe: it creates no topic, commits
  * nothing, sends no telemetry, and logs to lagtop's log. Tokens are refreshed and errors collected in the
- * background, so the owner need not serve the handle's main queue. Every handle is made here. */
+ * background, by a thread that serves the main queue, delivery reports included. Every handle is made here.
+ */
 #pragma once
 
 #include "base/buffer.h"
@@ -10,6 +11,7 @@
 #include <librdkafka/rdkafka.h>
 
 struct client;
+struct problem;
 
 struct client_spec {
     /* A consumer gets a placeholder group.id, without which librdkafka crashes on NOT_COORDINATOR
@@ -24,6 +26,9 @@ struct client_spec {
     void *context;
 };
 
+/* Whether librdkafka takes the user's properties. A refusal is wrong usage. */
+bool client_check(const struct cluster_options *cluster, struct error *error);
+
 /* Does not block. The client keeps no pointer into `cluster`. */
 struct client *client_new(const struct cluster_options *cluster, const struct client_spec *spec,
                           struct log *log, struct error *error);
@@ -35,6 +40,8 @@ rd_kafka_t *client_handle(const struct client *client);
 /* Appends one line on why connecting fails, with the cure, if anything is known; for `broker` alone, or
  * with UNKNOWN for the cluster. Returns whether it did. Any thread. */
 bool client_diagnose(struct client *client, int32_t broker, struct buffer *out);
+/* The same, in parts. */
+bool client_problem(struct client *client, int32_t broker, struct problem *problem);
 /* Trying again cannot help: the login or the certificate was refused. Any thread. */
 bool client_is_refused(struct client *client);
 

@@ -1,0 +1,182 @@
+/* A store is a magic number, a version, a count of entries, the entries, and a SHA-1 of the password with
+ * all of that. Numbers are big-endian, and passwords are hashed as UTF-16. */
+#include "config/connection/jks.h"
+
+#include <openssl/sha.h>
+#include <string.h>
+#include <utf8proc.h>
+
+#define JKS_MAGIC "\xFE\xED\xFE\xED"
+#define JCEKS_MAGIC "\xCE\xCE\xCE\xCE"
+#define INTEGRITY_SALT "Mighty Aphrodite"
+
+enum {
+    ENTRY_KEY = 1,
+    ENTRY_CERTIFICATE = 2,
+    DATE_BYTES = 8,
+    HASH_BYTES = SHA_DIGEST_LENGTH,
+};
+
+/* Once it has run out, it gives zeroes. */
+struct cursor {
+    const unsigned char *at;
+    size_t left;
+    bool broken;
+};
+
+static struct cursor take_bytes(struct cursor *cursor, size_t length)
+{
+    cursor->broken |= length > cursor->left;
+    struct cursor taken = {cursor->at, cursor->broken ? 0 : length, false};
+    cursor->at += taken.left;
+    cursor->left -= taken.left;
+    return taken;
+}
+
+static size_t take_number(struct cursor *cursor, size_t width)
+{
+    struct cursor bytes = take_bytes(cursor, width);
+    size_t number = 0;
+    for (size_t i = 0; i < bytes.left; i++)
+        number = number << 8 | bytes.at[i];
+    return number;
+}
+
+/* Bytes that follow their length. */
+static struct cursor take_field(struct cursor *cursor, size_t width)
+{
+    return take_bytes(cursor, take_number(cursor, width));
+}
+
+static void put_unit(struct buffer *out, int32_t unit)
+{
+    buffer_putc(out, (char)(unit >> 8));
+    buffer_putc(out, (char)unit);
+}
+
+/* SHA-1 of the password, the salt and the bytes. `hash` may be `bytes`. */
+static void digest(const char *password, const char *salt, const void *bytes, size_t length,
+                   unsigned char *hash)
+{
+    struct buffer input = {0};
+    while (*password) {
+        int32_t code;
+        utf8proc_ssize_t used =
+            utf8proc_iterate((const utf8proc_uint8_t *)password, (utf8proc_ssize_t)strlen(password), &code);
+        if (used <= 0)
+            code = (unsigned char)*password;
+        password += used > 0 ? used : 1;
+        if (code > 0xFFFF)
+            put_unit(&input, 0xD800 + ((code - 0x10000) >> 10));
+        put_unit(&input, code > 0xFFFF ? 0xDC00 + (code & 0x3FF) : code);
+    }
+    buffer_puts(&input, salt);
+    buffer_append(&input, bytes, length);
+    SHA1((const unsigned char *)input.data, input.length, hash);
+    buffer_free(&input);
+}
+
+/* A seed, the key under a stream of repeated hashes, and a hash of the key. */
+static EVP_PKEY *unseal(const unsigned char *sealed, size_t length, const char *password)
+{
+    if (length <= 2 * HASH_BYTES)
+        return NULL;
+    length -= 2 * HASH_BYTES;
+    unsigned char hash[HASH_BYTES], *plain = mem_copy(sealed + HASH_BYTES, length, 1);
+    memcpy(hash, sealed, HASH_BYTES);
+    for (size_t i = 0; i < length; i++) {
+        if (i % HASH_BYTES == 0)
+            digest(password, "", hash, HASH_BYTES, hash);
+        plain[i] ^= hash[i % HASH_BYTES];
+    }
+    digest(password, "", plain, length, hash);
+    const unsigned char *at = plain;
+    bool intact = memcmp(hash, sealed + HASH_BYTES + length, HASH_BYTES) == 0;
+    EVP_PKEY *key = intact ? d2i_AutoPrivateKey(NULL, &at, (long)length) : NULL;
+    free(plain);
+    return key;
+}
+
+static EVP_PKEY *read_key(struct cursor field, const struct store_access *access)
+{
+    const char *password = access->key_password ? access->key_password : access->password;
+    X509_SIG *envelope = password ? d2i_X509_SIG(NULL, &field.at, (long)field.left) : NULL;
+    if (!envelope)
+        return NULL;
+    const ASN1_OCTET_STRING *sealed;
+    X509_SIG_get0(envelope, NULL, &sealed);
+    EVP_PKEY *key = unseal(ASN1_STRING_get0_data(sealed), (size_t)ASN1_STRING_length(sealed), password);
+    X509_SIG_free(envelope);
+    return key;
+}
+
+static void take_certificate(struct cursor *cursor, size_t version, struct key_store *store)
+{
+    if (version >= 2)
+        take_field(cursor, 2); /* "X.509" */
+    struct cursor der = take_field(cursor, 4);
+    X509 *certificate = d2i_X509(NULL, &der.at, (long)der.left);
+    if (certificate)
+        vec_push(&store->certificates, certificate);
+    cursor->broken |= !certificate;
+}
+
+/* Returns the first private key, still sealed; it is empty if there is none. */
+static struct cursor take_entries(struct cursor *cursor, struct key_store *store)
+{
+    struct cursor first_key = {0};
+    take_bytes(cursor, strlen(JKS_MAGIC));
+    size_t version = take_number(cursor, 4);
+    for (size_t entries = take_number(cursor, 4); entries > 0 && !cursor->broken; entries--) {
+        size_t type = take_number(cursor, 4), certificates = 1;
+        take_field(cursor, 2); /* the alias */
+        take_bytes(cursor, DATE_BYTES);
+        if (type == ENTRY_KEY) {
+            struct cursor key = take_field(cursor, 4);
+            first_key = first_key.left ? first_key : key;
+            certificates = take_number(cursor, 4);
+        }
+        cursor->broken |= type != ENTRY_KEY && type != ENTRY_CERTIFICATE;
+        for (; certificates > 0 && !cursor->broken; certificates--)
+            take_certificate(cursor, version, store);
+    }
+    return first_key;
+}
+
+static bool starts_with(const struct buffer *bytes, const char *magic)
+{
+    return strncmp(buffer_text(bytes), magic, strlen(magic)) == 0;
+}
+
+bool jks_is_one(const struct buffer *bytes)
+{
+    return starts_with(bytes, JKS_MAGIC) || starts_with(bytes, JCEKS_MAGIC);
+}
+
+bool jks_parse(struct key_store *store, const struct buffer *bytes, const struct store_access *access,
+               struct error *error)
+{
+    struct cursor cursor = {(const unsigned char *)bytes->data, bytes->length, false};
+    struct cursor sealed_key = take_entries(&cursor, store);
+    size_t signed_length = bytes->length - cursor.left;
+    struct cursor stored_hash = take_bytes(&cursor, HASH_BYTES);
+    if (cursor.broken)
+        return error_set(error, "this JKS store is damaged or cut short");
+
+    /* As in Java, certificates can be read without the password, but not with a wrong one. */
+    if (access->password) {
+        unsigned char hash[HASH_BYTES];
+        digest(access->password, INTEGRITY_SALT, bytes->data, signed_length, hash);
+        if (memcmp(hash, stored_hash.at, HASH_BYTES) != 0)
+            return key_store_refuse_password(access, error);
+    }
+    if (!access->wants_key || !sealed_key.left || store->key)
+        return true;
+    if (starts_with(bytes, JCEKS_MAGIC))
+        return error_set(error, "the key of a JCEKS store cannot be read: convert it with "
+                                "`keytool -importkeystore -deststoretype PKCS12`");
+    store->key = read_key(sealed_key, access);
+    if (store->key)
+        return true;
+    return access->password ? key_store_refuse_key_password(error) : key_store_refuse_password(access, error);
+}

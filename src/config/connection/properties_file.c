@@ -1,0 +1,179 @@
+#include "config/connection/properties_file.h"
+
+#include "base/text.h"
+#include "config/text_file.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <utf8proc.h>
+
+#define BLANKS " \t\f"
+
+enum dialect {
+    DIALECT_JAVA,
+    DIALECT_LIBRDKAFKA
+};
+
+static void put_code_point(struct buffer *out, int32_t code)
+{
+    utf8proc_uint8_t bytes[4];
+    buffer_append(out, bytes, (size_t)utf8proc_encode_char(code, bytes));
+}
+
+/* The UTF-16 unit of a \uXXXX, or -1. */
+static int32_t read_unit(const char *text)
+{
+    char digits[5] = {0};
+    if (!text_starts_with(text, "\\u"))
+        return -1;
+    for (size_t i = 0; i < 4; i++)
+        if (!isxdigit((unsigned char)(digits[i] = text[2 + i])))
+            return -1;
+    return (int32_t)strtol(digits, NULL, 16);
+}
+
+/* These take one character or escape, and return its length; 0 if it is malformed. */
+static size_t put_unicode_escape(struct buffer *out, const char *text)
+{
+    int32_t unit = read_unit(text);
+    if (unit <= 0)
+        return 0;
+    int32_t low = (unit & 0xFC00) == 0xD800 ? read_unit(text + 6) : -1;
+    bool is_pair = (low & 0xFC00) == 0xDC00;
+    put_code_point(out, is_pair ? 0x10000 + ((unit & 0x3FF) << 10) + (low & 0x3FF) : unit);
+    return is_pair ? 12 : 6;
+}
+
+/* Java reads Latin-1, but editors write UTF-8: take what is valid as the latter. */
+static size_t put_character(struct buffer *out, const char *text)
+{
+    int32_t code;
+    utf8proc_ssize_t length =
+        utf8proc_iterate((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)strnlen(text, 4), &code);
+    put_code_point(out, length > 0 ? code : (unsigned char)*text);
+    return length > 0 ? (size_t)length : 1;
+}
+
+static size_t put_escape(struct buffer *out, const char *text, enum dialect dialect)
+{
+    static const char letters[] = "tnrf", controls[] = "\t\n\r\f";
+    if (!text[1] || (dialect == DIALECT_LIBRDKAFKA && !strchr(":=", text[1])))
+        return put_character(out, text);
+    if (text[1] == 'u')
+        return put_unicode_escape(out, text);
+    const char *letter = strchr(letters, text[1]);
+    if (!letter)
+        return 1 + put_character(out, text + 1);
+    buffer_putc(out, controls[letter - letters]);
+    return 2;
+}
+
+/* Copies up to the first unescaped one of `stops`. Returns where it stopped, or NULL. */
+static const char *unescape(struct buffer *out, const char *text, const char *stops, enum dialect dialect)
+{
+    buffer_puts(out, "");
+    while (!strchr(stops, *text)) {
+        size_t length = *text == '\\' ? put_escape(out, text, dialect) : put_character(out, text);
+        if (!length)
+            return NULL;
+        text += length;
+    }
+    return text;
+}
+
+static bool is_continued(const char *line)
+{
+    size_t length = strlen(line), backslashes = 0;
+    while (backslashes < length && line[length - 1 - backslashes] == '\\')
+        backslashes++;
+    return backslashes % 2 == 1;
+}
+
+static void join_lines(struct text_lines *lines, char *line, struct buffer *joined)
+{
+    for (; line; line = text_lines_next(lines)) {
+        line = text_trim(line);
+        bool continued = is_continued(line);
+        buffer_append(joined, line, strlen(line) - continued);
+        if (!continued)
+            break;
+    }
+}
+
+static bool parse_line(const char *line, enum dialect dialect, struct property *place, struct properties *out)
+{
+    struct buffer key = {0}, value = {0};
+    const char *rest = unescape(&key, line, "=:" BLANKS, dialect);
+    if (rest) {
+        rest += strspn(rest, BLANKS);
+        rest = unescape(&value, rest + (*rest == '=' || *rest == ':'), "", dialect);
+    }
+    if (rest) {
+        /* Kafka trims what Java's reader keeps. */
+        place->key = text_trim(key.data);
+        place->value = text_unquote(text_trim(value.data));
+        properties_add(out, place);
+    }
+    buffer_free(&key);
+    buffer_free(&value);
+    return rest;
+}
+
+static bool parse(const char *name, const char *text, enum dialect dialect, struct properties *out,
+                  struct error *error)
+{
+    char *copy = mem_strdup(text);
+    struct text_lines lines = {.rest = copy};
+    struct property place = {.file = mem_strdup(name), .borrowed = true};
+    bool ok = true;
+    for (char *line; ok && (line = text_lines_next(&lines));) {
+        line = text_trim(line);
+        if (strchr("#!", *line))
+            continue;
+        place.origin = mem_format("%s:%d", name, lines.number);
+        struct buffer joined = {0};
+        join_lines(&lines, line, &joined);
+        ok = parse_line(buffer_text(&joined), dialect, &place, out) ||
+             error_set(error, "%s: \\u needs four hexadecimal digits; write a backslash as \\\\",
+                       place.origin);
+        buffer_free(&joined);
+        free(place.origin);
+    }
+    free(place.file);
+    free(copy);
+    return ok;
+}
+
+static bool has_any(const struct properties *properties, const char *const *keys)
+{
+    for (; *keys; keys++)
+        if (properties_find(properties, *keys))
+            return true;
+    return false;
+}
+
+static enum dialect find_dialect(const char *text)
+{
+    static const char *const java_keys[] = {"sasl.jaas.config", "ssl.truststore.location", NULL};
+    static const char *const librdkafka_keys[] = {"sasl.username",           "sasl.password",
+                                                  "sasl.oauthbearer.method", "ssl.ca.location",
+                                                  "ssl.key.location",        NULL};
+    struct properties seen = {0};
+    parse("", text, DIALECT_LIBRDKAFKA, &seen, &(struct error){0});
+    bool is_librdkafka = has_any(&seen, librdkafka_keys) && !has_any(&seen, java_keys);
+    properties_free(&seen);
+    return is_librdkafka ? DIALECT_LIBRDKAFKA : DIALECT_JAVA;
+}
+
+bool properties_file_parse(const char *name, const char *text, struct properties *out, struct error *error)
+{
+    return parse(name, text, find_dialect(text), out, error);
+}
+
+bool properties_file_read(const char *path, struct properties *out, struct error *error)
+{
+    char *text = text_file_read(path, error);
+    bool ok = text && properties_file_parse(path, text, out, error);
+    free(text);
+    return ok;
+}

@@ -1,0 +1,9 @@
+/* A Java client.properties, or the like-looking file of kcat and other librdkafka programs. They differ in
+ * the backslash, an escape only in Java; the keys tell which kind a file is. */
+#pragma once
+
+#include "config/connection/properties.h"
+
+bool properties_file_read(const char *path, struct properties *out, struct error *error);
+/* `name` stands for the file in errors. */
+bool properties_file_parse(const char *name, const char *text, struct properties *out, struct error *error);

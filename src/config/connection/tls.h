@@ -1,0 +1,9 @@
+/* Turns a connection's trust and key stores, of any kind, into the three properties that every librdkafka
+ * takes: ssl.ca.pem, ssl.certificate.pem and ssl.key.pem. */
+#pragma once
+
+#include "config/connection/connection.h"
+
+bool tls_resolve(struct connection *connection, struct error *error);
+/* The certificates of a trust store as PEM, which the caller frees. The password may be NULL. */
+char *tls_read_trusted(const char *path, const char *password, struct error *error);

@@ -1,0 +1,13 @@
+/* ${env:NAME}, ${file:PATH} and, as Kafka has it, ${file:PATH:KEY}: secrets kept out of a file of settings.
+ * Any other `$` stands for itself, and `$${` for `${`. */
+#pragma once
+
+#include "base/error.h"
+
+/* `file`, unless NULL, is where the text stood: a relative path is looked for beside it too. The caller
+ * frees the result. */
+char *reference_expand(const char *text, const char *file, struct error *error);
+
+/* A path as the user wrote it in `file`: with ~ expanded and, if it leads nowhere from the working
+ * directory but does from the file's, taken from there. The caller frees it. */
+char *reference_locate(const char *path, const char *file);

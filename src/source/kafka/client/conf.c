@@ -1,0 +1,113 @@
+#include "source/kafka/client/conf.h"
+
+#include "base/text.h"
+#include "config/connection/connection.h"
+#include "config/nearest.h"
+
+#include <string.h>
+
+/* clang-format off */
+static const char *const defaults[] = {
+    "client.id", "lagtop",
+    "client.software.name", "lagtop",
+    "client.software.version", LAGTOP_VERSION,
+    "socket.keepalive.enable", "true",
+    NULL,
+};
+
+static const char *const safeguards[] = {
+    "allow.auto.create.topics", "false",
+    "enable.auto.commit", "false",
+    "enable.auto.offset.store", "false",
+    "enable.metrics.push", "false",
+    "log.thread.name", "false", /* failures are told apart by the start of their text */
+    "log.connection.close", "true",
+    "log.queue", "false",
+    NULL,
+};
+/* clang-format on */
+
+/* Ours may be unknown to an old librdkafka, which then does not do what they forbid either. */
+static void set_all(rd_kafka_conf_t *conf, const char *const *pairs)
+{
+    for (; pairs && *pairs; pairs += 2)
+        rd_kafka_conf_set(conf, pairs[0], pairs[1], NULL, 0);
+}
+
+static bool refuse_unknown(const struct property *property, struct error *error)
+{
+    static const char *const translated[] = {"sasl.jaas.config", "ssl.truststore.location",
+                                             "ssl.truststore.password"};
+    char *table = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&table, &size);
+    if (!stream)
+        mem_exhausted();
+    rd_kafka_conf_properties_show(stream);
+    fclose(stream);
+
+    struct nearest nearest = {.typed = property->key};
+    for (size_t i = 0; i < COUNT_OF(translated); i++)
+        nearest_offer(&nearest, translated[i]);
+    for (char *rest = table, *line; (line = strsep(&rest, "\n"));)
+        if (strstr(line, " | "))
+            nearest_offer(&nearest, strsep(&line, " "));
+    error_set(error, "%s: unknown property '%s'; did you mean '%s'?", property->origin, property->key,
+              nearest.word);
+    free(table);
+    return false;
+}
+
+static bool set_property(rd_kafka_conf_t *conf, const struct property *property, struct error *error)
+{
+    char reason[512];
+    rd_kafka_conf_res_t result =
+        rd_kafka_conf_set(conf, property->key, property->value, reason, sizeof reason);
+    if (result == RD_KAFKA_CONF_OK)
+        return true;
+    if (result == RD_KAFKA_CONF_UNKNOWN)
+        return property->borrowed || refuse_unknown(property, error);
+    /* Java's ranges differ, as in connections.max.idle.ms=-1. Only security must not be passed over. */
+    if (property->borrowed && !strstr(property->key, "ssl.") && !strstr(property->key, "sasl."))
+        return true;
+    error_set(error, "%s", property_is_secret(property->key) ? "librdkafka refuses the value" : reason);
+    return property_blame(property, error);
+}
+
+/* The broker audits each lookup of a group that the user may not describe, so prefer one that they named. */
+static const char *placeholder_group(const struct cluster_options *cluster,
+                                     const struct connection *connection)
+{
+    const char *given = properties_value(&connection->properties, "group.id");
+    const struct strings *named = filter_named_groups(cluster->filter);
+    return given && *given ? given : named->count ? named->items[0] : "lagtop";
+}
+
+static void set_seeds(rd_kafka_conf_t *conf, const struct connection *connection)
+{
+    struct buffer list = {0};
+    vec_each(seed, &connection->seeds)
+        buffer_printf(&list, "%s%s", list.length ? "," : "", address_show(seed).text);
+    rd_kafka_conf_set(conf, "bootstrap.servers", buffer_text(&list), NULL, 0);
+    buffer_free(&list);
+}
+
+rd_kafka_conf_t *conf_build(const struct cluster_options *cluster, const struct connection *connection,
+                            const struct client_spec *spec, struct error *error)
+{
+    rd_kafka_conf_t *conf = rd_kafka_conf_new();
+    set_all(conf, defaults);
+    set_all(conf, spec->defaults);
+    map_each(walk, &connection->properties.by_key) {
+        if (!text_equal(walk.key, "group.id") && !set_property(conf, walk.value, error)) {
+            rd_kafka_conf_destroy(conf);
+            return NULL;
+        }
+    }
+    set_seeds(conf, connection);
+    if (spec->type == RD_KAFKA_CONSUMER && !spec->groupless)
+        rd_kafka_conf_set(conf, "group.id", placeholder_group(cluster, connection), NULL, 0);
+    set_all(conf, safeguards);
+    set_all(conf, spec->forced);
+    return conf;
+}

@@ -1,0 +1,207 @@
+#include "source/kafka/client/health.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "core/vocabulary.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    /* librdkafka is silent about a hanging connection for 30 s, which is longer than people wait. */
+    HANGING_MS = 500
+};
+
+/* Since librdkafka 2.10 a bootstrap address and the broker behind it are two connections, and two peers. */
+struct peer {
+    struct problem problem; /* has its address and id; the kind is that of the last failure since an answer */
+    struct problem certificate;
+    bool has_answered, is_up;
+    enum problem_kind if_hanging; /* what it would mean if the present state lasted */
+    int64_t state_since_ms;
+};
+
+struct health {
+    pthread_mutex_t lock;
+    const struct connection *connection;
+    struct clock clock;
+    VEC(struct peer) peers;
+    bool has_answered, had_token;
+    struct problem token;
+};
+
+struct health *health_new(const struct connection *connection)
+{
+    struct health *health = mem_alloc(sizeof *health);
+    *health = (struct health){.connection = connection, .clock = clock_start()};
+    pthread_mutex_init(&health->lock, NULL);
+    return health;
+}
+
+void health_free(struct health *health)
+{
+    pthread_mutex_destroy(&health->lock);
+    vec_free(&health->peers);
+    free(health);
+}
+
+static struct peer *find_peer(struct health *health, const struct address *address, int32_t broker)
+{
+    vec_each(peer, &health->peers) {
+        if (peer->problem.broker != broker ||
+            (broker == UNKNOWN && !address_equal(&peer->problem.address, address)))
+            continue;
+        if (!address_equal(&peer->problem.address, address)) /* it has moved */
+            *peer = (struct peer){.problem = {.address = *address, .broker = broker}};
+        return peer;
+    }
+    vec_push(&health->peers, (struct peer){.problem = {.address = *address, .broker = broker}});
+    return &health->peers.items[health->peers.count - 1];
+}
+
+/* By "[PROTOCOL://]HOST:PORT/ID". NULL for other names, such as that of the coordinator's connection. */
+static struct peer *find_named_peer(struct health *health, const char *name)
+{
+    const char *scheme_end = strstr(name, "://");
+    char text[sizeof(struct address_text) + 16];
+    snprintf(text, sizeof text, "%s", scheme_end ? scheme_end + 3 : name);
+    char *slash = strchr(text, '/');
+    if (!slash)
+        return NULL;
+    *slash = '\0';
+    char *colon = strrchr(text, ':'), *end;
+    if (!colon)
+        return NULL;
+    *colon = '\0';
+    if (text[0] == '[')
+        colon[-1] = '\0';
+    struct address address = address_of(text + (text[0] == '['), (int)strtol(colon + 1, NULL, 10));
+    long broker = strtol(slash + 1, &end, 10);
+    return find_peer(health, &address, end > slash + 1 ? (int32_t)broker : UNKNOWN);
+}
+
+void health_note_state(struct health *health, const struct address *address, int32_t broker,
+                       const char *state)
+{
+    enum problem_kind if_hanging = PROBLEM_NONE;
+    if (text_equal(state, "CONNECT"))
+        if_hanging = PROBLEM_CONNECT;
+    else if (text_equal(state, "SSL_HANDSHAKE") || text_equal(state, "APIVERSION_QUERY"))
+        if_hanging = PROBLEM_SILENT;
+
+    pthread_mutex_lock(&health->lock);
+    struct peer *peer = find_peer(health, address, broker);
+    peer->if_hanging = if_hanging;
+    peer->state_since_ms = clock_now_ms(&health->clock);
+    peer->is_up &= text_equal(state, "UP");
+    pthread_mutex_unlock(&health->lock);
+}
+
+void health_note_answer(struct health *health, const char *name)
+{
+    pthread_mutex_lock(&health->lock);
+    struct peer *peer = find_named_peer(health, name);
+    if (peer && !peer->is_up) {
+        peer->problem.kind = peer->if_hanging = PROBLEM_NONE;
+        health->has_answered = peer->has_answered = peer->is_up = true;
+        /* Bootstrap addresses are no longer the trouble, whatever was wrong with some of them. */
+        vec_each(other, &health->peers)
+            if (other->problem.broker == UNKNOWN)
+                other->problem.kind = other->if_hanging = PROBLEM_NONE;
+    }
+    pthread_mutex_unlock(&health->lock);
+}
+
+void health_note_certificate(struct health *health, const char *name, enum problem_kind kind,
+                             const char *detail)
+{
+    char *full_name = mem_format("%s/bootstrap", name);
+    pthread_mutex_lock(&health->lock);
+    struct peer *peer = find_named_peer(health, full_name);
+    if (peer)
+        problem_set(&peer->certificate, kind, detail);
+    pthread_mutex_unlock(&health->lock);
+    free(full_name);
+}
+
+static void note_failure(struct health *health, struct peer *peer, const char *text)
+{
+    problem_classify(&peer->problem, text, health->connection, health->has_answered);
+    peer->is_up = false;
+    if (peer->problem.kind != PROBLEM_UNTRUSTED)
+        return;
+    vec_each(other, &health->peers)
+        if (other->certificate.kind && address_equal(&other->problem.address, &peer->problem.address))
+            problem_set(&peer->problem, other->certificate.kind, other->certificate.detail);
+}
+
+void health_note_failure(struct health *health, const char *line)
+{
+    const char *separator = strstr(line, ": ");
+    if (!separator)
+        return;
+    char *name = mem_strndup(line, (size_t)(separator - line));
+    pthread_mutex_lock(&health->lock);
+    struct peer *peer = find_named_peer(health, name);
+    if (peer)
+        note_failure(health, peer, separator + 2);
+    pthread_mutex_unlock(&health->lock);
+    free(name);
+}
+
+void health_note_token(struct health *health, const char *failure)
+{
+    pthread_mutex_lock(&health->lock);
+    health->token = (struct problem){.address = health->connection->seeds.items[0], .broker = UNKNOWN};
+    if (failure)
+        problem_set(&health->token, PROBLEM_TOKEN, failure);
+    health->had_token |= !failure;
+    pthread_mutex_unlock(&health->lock);
+}
+
+static bool has_answered_at(const struct health *health, const struct address *address)
+{
+    vec_each(peer, &health->peers)
+        if (peer->has_answered && address_equal(&peer->problem.address, address))
+            return true;
+    return false;
+}
+
+static struct problem problem_of(const struct health *health, const struct peer *peer)
+{
+    struct problem problem = peer->problem;
+    if (!problem.kind && peer->if_hanging &&
+        clock_now_ms(&health->clock) - peer->state_since_ms >= HANGING_MS)
+        problem_set(&problem, peer->if_hanging, peer->if_hanging == PROBLEM_CONNECT ? "no answer" : "");
+    problem.only_advertised = problem.broker != UNKNOWN && !has_answered_at(health, &problem.address);
+    return problem;
+}
+
+bool health_problem(struct health *health, int32_t broker, struct problem *problem)
+{
+    pthread_mutex_lock(&health->lock);
+    *problem = health->token;
+    vec_each(peer, &health->peers) {
+        if (broker != UNKNOWN && peer->problem.broker != broker)
+            continue;
+        struct problem candidate = problem_of(health, peer);
+        /* Of equals, a broker says more than the bootstrap address that led to it. */
+        if (candidate.kind > problem->kind ||
+            (candidate.kind == problem->kind && problem->broker == UNKNOWN && candidate.broker != UNKNOWN))
+            *problem = candidate;
+    }
+    pthread_mutex_unlock(&health->lock);
+    return problem->kind != PROBLEM_NONE;
+}
+
+bool health_is_refused(struct health *health)
+{
+    pthread_mutex_lock(&health->lock);
+    bool refused = health->token.kind && !health->had_token, any_up = false;
+    vec_each(peer, &health->peers) {
+        refused |= problem_is_final(peer->problem.kind);
+        any_up |= peer->is_up;
+    }
+    pthread_mutex_unlock(&health->lock);
+    return refused && !any_up;
+}

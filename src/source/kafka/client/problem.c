@@ -1,0 +1,230 @@
+#include "source/kafka/client/problem.h"
+
+#include "base/text.h"
+
+#include <librdkafka/rdkafka.h>
+#include <string.h>
+
+enum {
+    FIRST_TUNNEL_PORT = 20000,
+    TUNNEL_PORTS = 10000,
+    SCRAM_FIXED_VERSION = 0x02060100, /* confluentinc/librdkafka#4895 */
+};
+
+/* The first whose words are in the text wins. */
+static const struct {
+    const char *words;
+    enum problem_kind kind;
+} signs[] = {
+    {"Failed to resolve", PROBLEM_LOOKUP},
+    {"Connect to ipv", PROBLEM_CONNECT},
+    {"Failed to connect to broker", PROBLEM_CONNECT},
+    {"timed out in state CONNECT", PROBLEM_CONNECT},
+    {"timed out", PROBLEM_SILENT},
+    {"Timed out", PROBLEM_SILENT},
+    {"certificate verify failed", PROBLEM_UNTRUSTED},
+    {"alert bad certificate", PROBLEM_CLIENT_CERTIFICATE},
+    {"alert certificate", PROBLEM_CLIENT_CERTIFICATE},
+    {"alert unknown ca", PROBLEM_CLIENT_CERTIFICATE},
+    {"alert handshake failure", PROBLEM_HANDSHAKE},
+    {"alert protocol version", PROBLEM_HANDSHAKE},
+    {"wrong version number", PROBLEM_NO_TLS},
+    {"Invalid response size 352", PROBLEM_WANTS_TLS}, /* a TLS alert, read as a length */
+    {"Invalid response size", PROBLEM_HUNG_UP},
+    {"not valid in current SASL state", PROBLEM_NO_SASL},
+    {"Unsupported SASL mechanism", PROBLEM_MECHANISM},
+    {"SASL authentication error", PROBLEM_LOGIN},
+    {"SASL(-", PROBLEM_KERBEROS},
+    {"Broker: SASL Authentication failed", PROBLEM_LOGIN},
+    {"SASL OAUTHBEARER authentication failed", PROBLEM_LOGIN},
+};
+
+static const struct {
+    const char *cause, *cure;
+    enum connect_step step;
+    bool is_final;
+} facts[] = {
+    [PROBLEM_NONE] = {"", "", STEP_KAFKA},
+    [PROBLEM_LOOKUP] = {"cannot be looked up", "check the name, and your DNS or VPN", STEP_LOOKUP},
+    [PROBLEM_CONNECT] = {"is unreachable", "check the port, and that the broker is up", STEP_TCP},
+    [PROBLEM_OTHER] = {"failed", "", STEP_KAFKA},
+    [PROBLEM_SILENT] = {"takes the connection but does not answer",
+                        "the broker is frozen, or this is not its port", STEP_KAFKA},
+    [PROBLEM_HUNG_UP] = {"does not answer as Kafka does", "check the port, and any tunnel or proxy before it",
+                         STEP_KAFKA},
+    [PROBLEM_WANTS_TLS] = {"hangs up on plain text, so it probably expects TLS",
+                           "set security.protocol=SSL or SASL_SSL", STEP_TLS},
+    [PROBLEM_NO_TLS] = {"hangs up on TLS, so it is probably a plaintext port",
+                        "set security.protocol=PLAINTEXT or SASL_PLAINTEXT, or use the TLS port", STEP_TLS},
+    [PROBLEM_HANDSHAKE] =
+        {"refused the TLS handshake",
+         "it may want a client certificate (ssl.keystore.location), or other ssl.cipher.suites", STEP_TLS},
+    [PROBLEM_UNTRUSTED] = {"has a certificate from an unknown CA",
+                           "set ssl.truststore.location or ssl.ca.location to that CA's certificate",
+                           STEP_TLS, true},
+    [PROBLEM_WRONG_NAME] = {"has a certificate for another name",
+                            "connect by that name (through a tunnel, with --map-address), or set "
+                            "ssl.endpoint.identification.algorithm=none",
+                            STEP_TLS, true},
+    [PROBLEM_EXPIRED] = {"has a certificate that is out of date", "renew it, or check this machine's clock",
+                         STEP_TLS, true},
+    [PROBLEM_CLIENT_CERTIFICATE] =
+        {"wants a client certificate that it trusts",
+         "set ssl.keystore.location, or ssl.certificate.location and ssl.key.location", STEP_TLS, true},
+    [PROBLEM_WANTS_SASL] =
+        {"hangs up on requests, so it probably wants a SASL login",
+         "set security.protocol=SASL_SSL or SASL_PLAINTEXT, sasl.mechanism and the credentials", STEP_LOGIN},
+    [PROBLEM_NO_SASL] = {"takes no SASL login on this port",
+                         "set security.protocol=SSL or PLAINTEXT, or use the SASL port", STEP_LOGIN, true},
+    [PROBLEM_MECHANISM] = {"does not offer this SASL mechanism", "set sasl.mechanism to one that it has",
+                           STEP_LOGIN, true},
+    [PROBLEM_KERBEROS] =
+        {"could not be logged in to with Kerberos",
+         "check `klist`, the keytab and sasl.kerberos.service.name; or set another sasl.mechanism",
+         STEP_LOGIN},
+    [PROBLEM_LOGIN] = {"refused the login",
+                       "check the user and password (sasl.username and sasl.password, or sasl.jaas.config)",
+                       STEP_LOGIN, true},
+    [PROBLEM_TOKEN] = {"needs a login token, and there is none", "", STEP_LOGIN, true},
+};
+
+enum connect_step problem_step(enum problem_kind kind)
+{
+    return facts[kind].step;
+}
+
+bool problem_is_final(enum problem_kind kind)
+{
+    return facts[kind].is_final;
+}
+
+void problem_set(struct problem *problem, enum problem_kind kind, const char *detail)
+{
+    problem->kind = kind;
+    snprintf(problem->detail, sizeof problem->detail, "%s", detail);
+}
+
+/* A broker says nothing to a client that speaks the wrong protocol: the moment it hangs up is the clue. */
+static enum problem_kind classify_hangup(const char *text, const struct connection *connection)
+{
+    if (strstr(text, "in state SSL_HANDSHAKE") || strstr(text, "SSL handshake failed"))
+        return PROBLEM_NO_TLS;
+    if (strstr(text, "in state APIVERSION_QUERY") || strstr(text, "ApiVersionRequest failed"))
+        return connection->uses_tls ? PROBLEM_HUNG_UP : PROBLEM_WANTS_TLS;
+    if (strstr(text, "in state UP") && !connection->uses_sasl)
+        return PROBLEM_WANTS_SASL;
+    return PROBLEM_OTHER;
+}
+
+static void keep_after(char *detail, const char *mark)
+{
+    const char *last = NULL;
+    for (const char *found = detail; (found = strstr(found, mark)); found++)
+        last = found + strlen(mark);
+    if (last)
+        memmove(detail, last, strlen(last) + 1);
+}
+
+/* Leaves what the cause does not already say. */
+static void trim_detail(struct problem *problem)
+{
+    char *timing = strstr(problem->detail, " (after ");
+    if (timing)
+        *timing = '\0';
+    if (problem->kind == PROBLEM_LOOKUP || problem->kind == PROBLEM_CONNECT)
+        keep_after(problem->detail, ": ");
+    else if (problem->kind == PROBLEM_MECHANISM)
+        keep_after(problem->detail, "mechanism: ");
+    else if (problem->kind == PROBLEM_LOGIN || problem->kind == PROBLEM_KERBEROS)
+        keep_after(problem->detail, problem->kind == PROBLEM_LOGIN ? "authentication error: " : "): ");
+    else if (problem->kind == PROBLEM_CLIENT_CERTIFICATE || problem->kind == PROBLEM_HANDSHAKE)
+        keep_after(problem->detail, "::");
+    else if (problem->kind != PROBLEM_OTHER)
+        problem->detail[0] = '\0';
+}
+
+void problem_classify(struct problem *problem, const char *text, const struct connection *connection,
+                      bool has_answered)
+{
+    enum problem_kind kind = PROBLEM_NONE;
+    for (size_t i = 0; i < COUNT_OF(signs) && !kind; i++)
+        if (strstr(text, signs[i].words))
+            kind = signs[i].kind;
+    if (!kind)
+        kind = has_answered ? PROBLEM_OTHER : classify_hangup(text, connection);
+    problem_set(problem, kind, text);
+    trim_detail(problem);
+}
+
+static void put_word(struct buffer *out, const char *flag, char *word)
+{
+    buffer_puts(out, flag);
+    text_put_shell_word(out, word);
+    free(word);
+}
+
+void problem_put_tunnel(const struct problem *problems, size_t count, struct buffer *out)
+{
+    struct buffer flags = {0};
+    buffer_puts(out, "run `ssh -N");
+    for (size_t i = 0; i < count; i++) {
+        int port = FIRST_TUNNEL_PORT + (int)((uint32_t)problems[i].broker % TUNNEL_PORTS);
+        struct address_text advertised = address_show(&problems[i].address);
+        put_word(out, " -L ", mem_format("%d:%s", port, advertised.text));
+        put_word(&flags, " --map-address ", mem_format("%s=localhost:%d", advertised.text, port));
+    }
+    buffer_printf(out, " JUMP_HOST` and add%s", buffer_text(&flags));
+    buffer_free(&flags);
+}
+
+static void put_login_cure(const struct connection *connection, struct buffer *out)
+{
+    const char *mechanism = connection_mechanism(connection);
+    if (connection->token.kind == TOKEN_MSK)
+        buffer_puts(out, "check the AWS identity's kafka-cluster:Connect permission, and --aws-region");
+    else if (text_equal(mechanism, "OAUTHBEARER"))
+        buffer_puts(out, "check the token's audience, scope and expiry, and sasl.oauthbearer.extensions");
+    else
+        buffer_puts(out, facts[text_equal(mechanism, "GSSAPI") ? PROBLEM_KERBEROS : PROBLEM_LOGIN].cure);
+    if (text_starts_with(mechanism, "SCRAM-") && rd_kafka_version() < SCRAM_FIXED_VERSION)
+        buffer_printf(out,
+                      "; but Kafka 4 refuses even the right SCRAM password from librdkafka %s: build lagtop "
+                      "with 2.6.1 or later",
+                      rd_kafka_version_str());
+}
+
+static void put_cure(const struct problem *problem, const struct connection *connection, bool is_routed,
+                     struct buffer *out)
+{
+    bool cannot_reach = problem_step(problem->kind) <= STEP_TCP;
+    if (cannot_reach && is_routed) {
+        buffer_puts(out, "check that the tunnel of --map-address is up");
+    } else if (cannot_reach && problem->only_advertised) {
+        buffer_puts(out, "if it is up behind a tunnel, ");
+        problem_put_tunnel(problem, 1, out);
+    } else if (problem->kind == PROBLEM_LOGIN) {
+        put_login_cure(connection, out);
+    } else {
+        buffer_puts(out, facts[problem->kind].cure);
+    }
+}
+
+void problem_explain(const struct problem *problem, const struct connection *connection, struct buffer *out)
+{
+    struct address reachable = connection_route(connection, &problem->address);
+    bool is_routed = !address_equal(&reachable, &problem->address);
+    if (problem->only_advertised)
+        buffer_printf(out, "broker %d's advertised address ", problem->broker);
+    buffer_puts(out, address_show(&problem->address).text);
+    if (is_routed)
+        buffer_printf(out, " (through %s)", address_show(&reachable).text);
+    buffer_printf(out, " %s", facts[problem->kind].cause);
+
+    bool has_cure = facts[problem->kind].cure[0];
+    if (problem->detail[0])
+        buffer_printf(out, has_cure ? " (%s)" : ": %s", problem->detail);
+    if (has_cure) {
+        buffer_puts(out, ": ");
+        put_cure(problem, connection, is_routed, out);
+    }
+}

@@ -1,0 +1,125 @@
+#include "source/kafka/client/token/msk.h"
+
+#include "base/units.h"
+#include "source/kafka/client/token/aws_credentials.h"
+#include "source/kafka/client/token/base64url.h"
+
+#include <openssl/hmac.h>
+#include <openssl/sha.h>
+#include <string.h>
+#include <time.h>
+
+#define ALGORITHM "AWS4-HMAC-SHA256"
+#define UNRESERVED "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~"
+
+enum {
+    LIFE_S = 900
+};
+
+struct hash {
+    unsigned char bytes[SHA256_DIGEST_LENGTH];
+};
+
+static struct hash sha256(const char *text)
+{
+    struct hash hash;
+    SHA256((const unsigned char *)text, strlen(text), hash.bytes);
+    return hash;
+}
+
+static struct hash hmac(const void *key, size_t key_length, const char *text)
+{
+    struct hash hash;
+    HMAC(EVP_sha256(), key, (int)key_length, (const unsigned char *)text, strlen(text), hash.bytes, NULL);
+    return hash;
+}
+
+static void put_hex(struct buffer *out, struct hash hash)
+{
+    for (size_t i = 0; i < sizeof hash.bytes; i++)
+        buffer_printf(out, "%02x", hash.bytes[i]);
+}
+
+static void put_parameter(struct buffer *query, const char *name, const char *value)
+{
+    buffer_printf(query, "%s%s=", query->length ? "&" : "", name);
+    for (; *value; value++)
+        buffer_printf(query, strchr(UNRESERVED, *value) ? "%c" : "%%%02X", (unsigned char)*value);
+}
+
+/* In order of their names, as the signature requires. */
+static void put_query(struct buffer *query, const struct aws_credentials *credentials, const char *stamp,
+                      const char *scope)
+{
+    char *credential = mem_format("%s/%s", credentials->key_id, scope);
+    put_parameter(query, "Action", "kafka-cluster:Connect");
+    put_parameter(query, "X-Amz-Algorithm", ALGORITHM);
+    put_parameter(query, "X-Amz-Credential", credential);
+    put_parameter(query, "X-Amz-Date", stamp);
+    buffer_printf(query, "&X-Amz-Expires=%d", LIFE_S);
+    if (credentials->session_token)
+        put_parameter(query, "X-Amz-Security-Token", credentials->session_token);
+    put_parameter(query, "X-Amz-SignedHeaders", "host");
+    free(credential);
+}
+
+/* The secret, narrowed by each part of the scope in turn. */
+static struct hash signing_key(const char *secret, const char *scope)
+{
+    char *seed = mem_format("AWS4%s", secret), *parts = mem_strdup(scope), *rest = parts;
+    struct hash key = hmac(seed, strlen(seed), strsep(&rest, "/"));
+    while (rest)
+        key = hmac(key.bytes, sizeof key.bytes, strsep(&rest, "/"));
+    free(parts);
+    free(seed);
+    return key;
+}
+
+static struct hash sign(const char *secret, const char *stamp, const char *scope, const char *host,
+                        const char *query)
+{
+    struct buffer request = {0}, summary = {0};
+    buffer_printf(&request, "GET\n/\n%s\nhost:%s\n\nhost\n", query, host);
+    put_hex(&request, sha256(""));
+    buffer_printf(&summary, ALGORITHM "\n%s\n%s\n", stamp, scope);
+    put_hex(&summary, sha256(buffer_text(&request)));
+    struct hash key = signing_key(secret, scope),
+                signature = hmac(key.bytes, sizeof key.bytes, buffer_text(&summary));
+    buffer_free(&request);
+    buffer_free(&summary);
+    return signature;
+}
+
+static char *presign(const struct aws_credentials *credentials, const char *region, time_t now)
+{
+    char stamp[32];
+    strftime(stamp, sizeof stamp, "%Y%m%dT%H%M%SZ", gmtime_r(&now, &(struct tm){0}));
+    char *scope = mem_format("%.8s/%s/kafka-cluster/aws4_request", stamp, region);
+    char *host = mem_format("kafka.%s.amazonaws.com", region);
+    struct buffer query = {0}, url = {0}, token = {0};
+    put_query(&query, credentials, stamp, scope);
+    buffer_printf(&url, "https://%s/?%s&X-Amz-Signature=", host, buffer_text(&query));
+    put_hex(&url, sign(credentials->secret, stamp, scope, host, buffer_text(&query)));
+    put_parameter(&url, "User-Agent", "lagtop/" LAGTOP_VERSION);
+    base64url_encode(&token, url.data, url.length);
+    buffer_free(&query);
+    buffer_free(&url);
+    free(scope);
+    free(host);
+    return buffer_take(&token);
+}
+
+bool msk_token(const struct connection *connection, int64_t now_ms, int64_t timeout_ms, struct token *token,
+               struct error *error)
+{
+    struct aws_credentials credentials = {0};
+    bool ok = aws_credentials_find(connection, timeout_ms, &credentials, error);
+    int64_t now_s = now_ms / SECOND_MS, expires_ms = (now_s + LIFE_S) * SECOND_MS;
+    if (credentials.expires_ms)
+        expires_ms = min64(expires_ms, credentials.expires_ms);
+    ok = ok && (expires_ms > now_ms || error_set(error, "the AWS credentials have expired: log in again"));
+    if (ok)
+        *token = (struct token){presign(&credentials, connection->aws_region, (time_t)now_s), expires_ms};
+    aws_credentials_free(&credentials);
+    return ok;
+}

@@ -1,0 +1,117 @@
+#include "source/kafka/client/token/subprocess.h"
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "config/text_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    STREAMS = 2, /* standard output and error */
+    LOOK_EVERY_MS = 20,
+};
+
+/* In a session of its own it cannot prompt on the dashboard's terminal, and can be killed with its children.
+ */
+static int spawn(const char *const argv[], int pipes[STREAMS][2], pid_t *child)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, pipes[0][1], STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, pipes[1][1], STDERR_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+
+    sigset_t none, all;
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+    int failure = posix_spawnp(child, argv[0], &actions, &attributes, (char *const *)argv, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return failure;
+}
+
+/* Returns whether anything arrived. */
+static bool read_some(struct pollfd streams[STREAMS], struct buffer *texts[STREAMS], int wait_ms)
+{
+    if (poll(streams, STREAMS, wait_ms) <= 0)
+        return false;
+    for (size_t i = 0; i < STREAMS; i++) {
+        if (!streams[i].revents)
+            continue;
+        char chunk[4096];
+        ssize_t length = read(streams[i].fd, chunk, sizeof chunk);
+        if (length > 0)
+            buffer_append(texts[i], chunk, (size_t)length);
+        else
+            streams[i].fd = -1;
+    }
+    return true;
+}
+
+/* Goes by the exit, not by the pipes' closing: a daemon that it starts may hold them open. */
+static bool await(pid_t child, struct pollfd streams[STREAMS], struct buffer *texts[STREAMS],
+                  int64_t timeout_ms, int *status, struct error *error)
+{
+    struct clock clock = clock_start();
+    int64_t deadline_ms = clock_now_ms(&clock) + timeout_ms;
+    bool exited = false, too_long = false, too_much = false;
+    while (!too_long && !too_much) {
+        exited = exited || waitpid(child, status, WNOHANG) != 0;
+        if (!read_some(streams, texts, exited ? 0 : LOOK_EVERY_MS) && exited)
+            return true;
+        too_long = clock_now_ms(&clock) > deadline_ms;
+        too_much = texts[0]->length + texts[1]->length > TEXT_FILE_MAX_BYTES;
+    }
+    if (!exited) {
+        kill(-child, SIGKILL);
+        waitpid(child, status, 0);
+    }
+    return too_much ? error_set(error, "it printed more than 1 MB")
+                    : error_set(error, "it did not finish within --timeout, %s",
+                                units_roughly(units_seconds(timeout_ms)).text);
+}
+
+static bool check_status(int status, struct buffer *complaints, struct error *error)
+{
+    if (WIFEXITED(status) && WEXITSTATUS(status) == 0)
+        return true;
+    buffer_puts(complaints, "");
+    const char *text = text_trim(complaints->data), *last = strrchr(text, '\n');
+    return error_set(error, "it %s %d%s%.200s", WIFEXITED(status) ? "exited with" : "died of signal",
+                     WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status), *text ? ": " : "",
+                     last ? last + 1 : text);
+}
+
+bool subprocess_run(const char *const argv[], int64_t timeout_ms, struct buffer *output, struct error *error)
+{
+    int pipes[STREAMS][2] = {{-1, -1}, {-1, -1}}, status = 0;
+    pid_t child = 0;
+    int failure =
+        pipe2(pipes[0], O_CLOEXEC) || pipe2(pipes[1], O_CLOEXEC) ? errno : spawn(argv, pipes, &child);
+    close(pipes[0][1]);
+    close(pipes[1][1]);
+
+    struct buffer complaints = {0}, *texts[STREAMS] = {output, &complaints};
+    struct pollfd streams[STREAMS] = {{pipes[0][0], POLLIN, 0}, {pipes[1][0], POLLIN, 0}};
+    bool ok = failure ? error_set(error, "cannot run %s: %s", argv[0], strerror(failure))
+                      : await(child, streams, texts, timeout_ms, &status, error) &&
+                            check_status(status, &complaints, error);
+    close(pipes[0][0]);
+    close(pipes[1][0]);
+    buffer_free(&complaints);
+    return ok;
+}

@@ -1,0 +1,25 @@
+/* A checklist of everything between lagtop and a cluster's lag. It only reads, and it blocks. */
+#pragma once
+
+#include "base/log.h"
+#include "config/options.h"
+
+enum grade {
+    GRADE_OK,
+    GRADE_NOTE, /* something optional is missing, or could not be tested */
+    GRADE_WARN, /* lagtop works, but may mislead */
+    GRADE_FAIL,
+    GRADE_COUNT
+};
+
+struct finding {
+    enum grade grade;
+    const char *subject; /* "tls" */
+    const char *text;    /* may hold a cluster's own words, not yet made safe */
+};
+
+typedef void doctor_listener(void *context, const struct finding *finding);
+
+/* Reports each finding as it is made, and stops at a failure that bars the rest. */
+void doctor_examine(const struct cluster_options *cluster, struct log *log, doctor_listener *listener,
+                    void *context);

@@ -1,0 +1,25 @@
+/* The stretches of one partition of the offsets topic that have been read in full. Within one, two commits
+ * that follow each other did so in fact. Compaction does not spoil that: it removes only records that a later
+ * one has replaced, oldest first, so what is left of each key is an unbroken end. No I/O. */
+#pragma once
+
+#include "source/kafka/hindsight/marks.h"
+
+struct stretch {
+    int64_t from, to; /* offsets: the first, and the one after the last */
+    int64_t from_ms, to_ms;
+};
+
+/* In order, and apart. A zeroed coverage is empty; release it with vec_free. */
+struct coverage {
+    struct stretch *items;
+    size_t count, capacity;
+};
+
+/* Returns the stretch that it has become part of. */
+struct stretch coverage_add(struct coverage *coverage, struct stretch stretch);
+/* The stretch around a time, or NULL. It holds until the next addition. */
+const struct stretch *coverage_at(const struct coverage *coverage, int64_t time_ms);
+bool coverage_holds(const struct coverage *coverage, int64_t from_ms, int64_t to_ms);
+/* The number of stretches that lie wholly between two times. */
+size_t coverage_count_between(const struct coverage *coverage, int64_t from_ms, int64_t to_ms);

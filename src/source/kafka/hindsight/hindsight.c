@@ -1,0 +1,262 @@
+#include "source/kafka/hindsight/hindsight.h"
+
+#include "base/shared.h"
+#include "base/text.h"
+#include "source/kafka/hindsight/state.h"
+
+#define SHORTEST_TIMEOUT_MS SECOND_MS
+#define SHORTEST_FOCUS_STEP_MS (30 * SECOND_MS)
+
+enum {
+    /* A lookup is tried twice, and must leave a one-off command time to print. */
+    TIMEOUT_PARTS = 3,
+    /* ListOffsets may send this percentage of the launch's requests; the rest are for the offsets topic. */
+    LOOKUP_PERCENT = 45,
+    /* So many groups are served before the others and in detail; on a cluster with no more, all are. */
+    MOST_DETAILED = 24,
+    FOCUS_RUNGS = 60,
+    FOCUS_REQUEST_PARTS = 4,
+};
+
+/* Whoever shortens the history wants less of the past; the others get the start of a stall however old. */
+int64_t hindsight_standing_ms(const struct hindsight *self, struct ladder ladder)
+{
+    return self->options->history_ms < HOUR_MS ? ladder.from_ms : ladder.to_ms - DAY_MS;
+}
+
+bool hindsight_broker_is_up(const struct hindsight *self, int32_t broker)
+{
+    for (size_t i = 0; i < self->cluster->broker_count; i++)
+        if (self->cluster->brokers[i].id == broker)
+            return !self->cluster->brokers[i].error;
+    return broker != UNKNOWN;
+}
+
+/* Ages come first, for all: they are cheap, and they tell who is in trouble. */
+static void date_newcomers(struct hindsight *self)
+{
+    struct docket docket = {.purse = &self->launch_purse};
+    vec_each(slot, &self->ranked) {
+        struct ward *ward = *slot;
+        if (ward->stage != WARD_NEW || !ward_is_complete(self, ward))
+            continue;
+        lookups_add_ages(self, &docket, ward, true);
+        ward->stage = ward->waiting > 0 ? WARD_DATING : WARD_READY;
+    }
+    inquiries_submit(self->inquiries, &docket);
+}
+
+/* The healthy wait until every group has been ranked, and those in trouble have had their turn. */
+static bool rest_must_wait(const struct hindsight *self)
+{
+    vec_each(ward, &self->ranked)
+        if ((*ward)->stage < WARD_READY || ((*ward)->urgent && (*ward)->stage != WARD_DONE))
+            return true;
+    return self->newcomers;
+}
+
+static void ask_for_pasts(struct hindsight *self, bool urgent)
+{
+    const bool few = self->cluster->group_count <= MOST_DETAILED;
+    struct docket docket = {.purse = &self->launch_purse, .urgent = urgent};
+    const struct times *rungs = lookups_rungs(self->ladder);
+    vec_each(slot, &self->ranked) {
+        struct ward *ward = *slot;
+        if (ward->stage != WARD_READY ||
+            (urgent && (self->urgent_count == MOST_DETAILED || !ward_is_troubled(ward))))
+            continue;
+        ward->stage = WARD_ASKED;
+        ward->urgent = urgent;
+        self->urgent_count += urgent;
+        ward->wanted = urgent || few ? DEPTH_DETAILED : DEPTH_PLAIN;
+        /* One that came along in another's survey is not worth a second, unless it is in trouble. */
+        if (!urgent && ward->surveyed > DEPTH_NONE)
+            ward->surveyed = ward->wanted;
+        lookups_add_ends(self, &docket, ward, rungs);
+    }
+    shared_release(rungs);
+    inquiries_submit(self->inquiries, &docket);
+}
+
+static bool has_its_ends(struct hindsight *self, const struct group_view *group)
+{
+    for (const struct partition_view *row = group->partitions;
+         row < group->partitions + group->partition_count; row++)
+        if ((row == group->partitions || row->topic != row[-1].topic) &&
+            wards_logbook(self, row->topic)->tracing > 0)
+            return false;
+    return true;
+}
+
+static bool is_served(const struct ward *ward)
+{
+    return ward->waiting == 0 && (!ward->view || ward->surveyed >= ward->wanted);
+}
+
+static void retire_wards(struct hindsight *self)
+{
+    size_t kept = 0;
+    vec_each(slot, &self->ranked) {
+        struct ward *ward = *slot;
+        const bool has_past = ward->stage == WARD_ASKED && is_served(ward) && has_its_ends(self, ward->view);
+        if (has_past || (ward->stage == WARD_READY && self->options->history_ms == 0))
+            ward->stage = WARD_DONE;
+        else
+            self->ranked.items[kept++] = ward;
+    }
+    self->ranked.count = kept;
+    if (self->focused && is_served(self->focused))
+        self->focused = NULL;
+}
+
+/* The ward whose past the user wants more of than it has, and the stretch; or NULL. */
+static struct ward *find_focused(const struct hindsight *self, struct ladder *ladder)
+{
+    const struct focus *focus = self->focus;
+    if (!focus || !focus->group || !text_equal(focus->cluster, self->options->name) ||
+        !(focus->opened || focus->span_ms > self->options->history_ms))
+        return NULL;
+    struct ward *ward = map_get(&self->wards, focus->group);
+    if (!ward || !ward->view || !ward->seen_ms || ward->stage != WARD_DONE)
+        return NULL;
+    const int64_t until_ms = focus->at_ms ? focus->at_ms : self->snapshot_ms;
+    const int64_t from_ms = max64(until_ms - focus->span_ms, self->snapshot_ms - DAY_MS);
+    const int64_t step_ms = max64(focus->span_ms / FOCUS_RUNGS, SHORTEST_FOCUS_STEP_MS);
+    /* Stepping back through time asks for a little more each time, so a margin is fetched with it. */
+    *ladder = (struct ladder){from_ms - (focus->at_ms ? focus->span_ms / 2 : 0), ward->seen_ms, step_ms};
+    return from_ms < (ward->focus_from_ms ? ward->focus_from_ms : ward->seen_ms) - step_ms ? ward : NULL;
+}
+
+static void follow_focus(struct hindsight *self)
+{
+    struct ladder ladder;
+    struct ward *ward = self->focused || self->focus_purse.inquiries ? NULL : find_focused(self, &ladder);
+    if (!ward)
+        return;
+    self->focused = ward;
+    self->focus_ladder = ladder;
+    self->focus_purse = (struct purse){.requests = self->options->history_requests / FOCUS_REQUEST_PARTS};
+    ward->focus_from_ms = ladder.from_ms;
+    ward->surveyed = DEPTH_NONE;
+    ward->wanted = DEPTH_FOCUSED;
+
+    struct docket docket = {.purse = &self->focus_purse, .urgent = true};
+    const struct times *rungs = lookups_rungs(ladder);
+    lookups_add_ends(self, &docket, ward, rungs);
+    shared_release(rungs);
+    inquiries_submit(self->inquiries, &docket);
+}
+
+static void report_progress(struct hindsight *self)
+{
+    const size_t busy = self->ranked.count + (self->focused != NULL);
+    self->source.progress = busy ? SOURCE_PICTURED : SOURCE_SETTLED;
+    if (self->options->history_ms == 0)
+        return;
+    const size_t wanted = busy || self->told.groups_done < self->told.groups_wanted
+                              ? self->cluster->group_count
+                              : self->told.groups_wanted;
+    const struct sample_hindsight progress = {wanted > busy ? wanted - busy : 0, wanted, self->homes.note};
+    if (progress.groups_done == self->told.groups_done && wanted == self->told.groups_wanted &&
+        progress.note == self->told.note)
+        return;
+    self->told = progress;
+    source_emit(self->host, &(struct sample){.kind = SAMPLE_HINDSIGHT,
+                                             .time_ms = hindsight_now_ms(self),
+                                             .cluster = self->options->name,
+                                             .hindsight = progress});
+}
+
+static void rebuild_pasts(struct hindsight *self)
+{
+    ask_for_pasts(self, true);
+    homes_advance(self);
+    retire_wards(self);
+    if (!rest_must_wait(self))
+        ask_for_pasts(self, false);
+    follow_focus(self);
+    homes_advance(self);
+}
+
+void hindsight_advance(struct hindsight *self)
+{
+    if (!self->cluster)
+        return;
+    date_newcomers(self);
+    if (self->options->history_ms > 0)
+        rebuild_pasts(self);
+    retire_wards(self);
+    report_progress(self);
+    if (self->source.progress == SOURCE_SETTLED && self->homes.running == 0)
+        homes_close(self);
+}
+
+static void on_inquiries_finished(void *context)
+{
+    hindsight_advance(context);
+}
+
+static void hindsight_observe(struct source *source, const struct snapshot *snapshot)
+{
+    struct hindsight *self = (struct hindsight *)source;
+    const struct cluster_view *cluster = snapshot_cluster(snapshot, self->options->name);
+    if (!cluster)
+        return;
+    shared_retain(cluster);
+    shared_release(self->cluster);
+    self->cluster = cluster;
+    self->snapshot_ms = snapshot->time_ms;
+    wards_observe(self);
+    hindsight_advance(self);
+    if (inquiries_idle(self->inquiries) && self->homes.running == 0 && !self->focused)
+        wards_sweep(self);
+    lookups_refresh(self);
+}
+
+static void hindsight_focus(struct source *source, const struct focus *focus)
+{
+    struct hindsight *self = (struct hindsight *)source;
+    shared_retain(focus);
+    shared_release(self->focus);
+    self->focus = focus;
+    if (focus)
+        wards_note_focus(self);
+    hindsight_advance(self);
+}
+
+static void hindsight_close(struct source *source)
+{
+    struct hindsight *self = (struct hindsight *)source;
+    link_close(self->link);
+    inquiries_close(self->inquiries);
+    homes_close(self);
+    vec_free(&self->homes.list);
+    wards_free(self);
+    shared_release(self->cluster);
+    shared_release(self->focus);
+    free(self);
+}
+
+struct source *hindsight_open(const struct source_host *host, const struct cluster_options *cluster,
+                              struct error *error)
+{
+    static const struct source_ops ops = {
+        .observe = hindsight_observe, .focus = hindsight_focus, .close = hindsight_close};
+    struct link *link =
+        link_open(host, cluster, max64(cluster->timeout_ms / TIMEOUT_PARTS, SHORTEST_TIMEOUT_MS), error);
+    if (!link)
+        return NULL;
+    struct hindsight *self = mem_alloc(sizeof *self);
+    self->source = (struct source){.ops = &ops, .progress = SOURCE_PICTURED};
+    self->host = host;
+    self->options = cluster;
+    self->link = link;
+    self->inquiries = inquiries_new(host, cluster->name, link, on_inquiries_finished, self);
+    self->launch_purse.requests = cluster->history_requests * LOOKUP_PERCENT / 100;
+    if (cluster->history_ms > 0) {
+        homes_open(self);
+        /* Connecting overlaps the first poll. */
+        link_refresh_metadata(link, 0);
+    }
+    return &self->source;
+}

@@ -1,0 +1,213 @@
+#include "source/kafka/hindsight/state.h"
+
+#include "base/shared.h"
+#include "source/kafka/collect/hash.h"
+
+#include <math.h>
+
+/* Between refreshes of a group that is neither on screen nor in trouble. */
+#define QUIET_REFRESH_MS (30 * SECOND_MS)
+/* Before commits that could not be dated are tried again. */
+#define RETRY_MS (5 * MINUTE_MS)
+
+/* Below this, an estimate from our own samples is as good as a measurement. */
+static const float MATERIAL_LAG_SECONDS = 30;
+
+enum {
+    BENDS = 12,
+    MOST_COMMIT_TIMES = 64,
+
+    /* The pace of refreshing, averaged over a refresh and the pause after it. */
+    REFRESH_REQUESTS_PER_SECOND = 3,
+    REFRESH_LOOKUPS_PER_SECOND = 300,
+    REFRESH_BUDGET_PARTS = 10, /* of --request-budget, if that is less */
+    REFRESH_PARTITIONS = 600,
+    REFRESH_REQUESTS = 1000,
+};
+
+static bool can_be_asked(const struct hindsight *self, const struct partition_view *row)
+{
+    return row->end != UNKNOWN && row->reason != REASON_STALE && hindsight_broker_is_up(self, row->leader);
+}
+
+static struct subject *subject_for(struct hindsight *self, struct docket *docket, const struct ward *ward,
+                                   const struct partition_view *row, size_t *waiting)
+{
+    struct subject *subject = docket_find(docket, row->topic, row->partition, waiting);
+    if (!subject) {
+        const struct topic_view *topic = cluster_view_topic(self->cluster, row->topic);
+        return docket_add(
+            docket, subject_make(wards_logbook(self, row->topic), topic, row, ward->view->read_ms), waiting);
+    }
+    /* Groups are read at different moments, and a later one may have committed beyond the earlier end. */
+    if (row->end > subject->curve.present.offset)
+        curve_advance(&subject->curve, (struct mark){.time_ms = ward->view->read_ms, .offset = row->end});
+    return subject;
+}
+
+static bool wants_age(const struct hindsight *self, const struct partition_view *row, bool first)
+{
+    if (row->lag <= 0 || row->precision == PRECISION_MEASURED || row->committed < row->start)
+        return false;
+    const bool is_slight = row->precision == PRECISION_ESTIMATED && row->lag_seconds < MATERIAL_LAG_SECONDS;
+    return (first || (!is_slight && row->reason != REASON_MARKER)) && can_be_asked(self, row);
+}
+
+/* 0 if there is nothing to ask. */
+static uint64_t fingerprint(const struct hindsight *self, const struct group_view *group, bool first)
+{
+    uint64_t print = 0;
+    for (size_t i = 0; i < group->partition_count; i++)
+        if (wants_age(self, &group->partitions[i], first))
+            print = hash_number(hash_number(print ? print : HASH_START, i),
+                                (uint64_t)group->partitions[i].committed);
+    return print;
+}
+
+void lookups_add_ages(struct hindsight *self, struct docket *docket, struct ward *ward, bool first)
+{
+    const struct group_view *group = ward->view;
+    ward->dated_ms = self->snapshot_ms;
+    ward->dated_print = fingerprint(self, group, first);
+    for (size_t i = 0; i < group->partition_count; i++) {
+        const struct partition_view *row = &group->partitions[i];
+        if (!wants_age(self, row, first))
+            continue;
+        struct subject *subject = subject_for(self, docket, ward, row, first ? &ward->waiting : NULL);
+        const int64_t estimate_ms = isnan(row->lag_seconds) ? 0 : llround(row->lag_seconds * 1000.0);
+        subject_seek_age(subject, (struct sought_age){row->committed, group->read_ms - estimate_ms});
+        if (first && self->options->history_ms > 0)
+            subject->pin_from_ms = hindsight_standing_ms(self, self->ladder);
+    }
+}
+
+static void finish_times(void *block)
+{
+    vec_free((struct times *)block);
+}
+
+const struct times *lookups_rungs(struct ladder ladder)
+{
+    struct times *rungs = shared_new(sizeof *rungs, finish_times);
+    ladder_rungs(ladder, rungs);
+    return rungs;
+}
+
+static bool is_traced(const struct logbook *logbook, int32_t partition)
+{
+    return (size_t)partition < logbook->pages.count && logbook->pages.items[partition].traced;
+}
+
+void lookups_add_ends(struct hindsight *self, struct docket *docket, struct ward *ward,
+                      const struct times *rungs)
+{
+    const struct group_view *group = ward->view;
+    const bool focused = ward->wanted == DEPTH_FOCUSED;
+    struct logbook *logbook = NULL;
+    for (size_t i = 0; i < group->partition_count; i++) {
+        const struct partition_view *row = &group->partitions[i];
+        if (i == 0 || row->topic != row[-1].topic)
+            logbook = wards_logbook(self, row->topic);
+        if (!can_be_asked(self, row) || (!focused && is_traced(logbook, row->partition)))
+            continue;
+        struct subject *subject =
+            subject_for(self, docket, ward, row, focused ? &ward->waiting : &logbook->tracing);
+        subject->times = shared_retain(rungs);
+        subject->bends = ward->wanted >= DEPTH_DETAILED ? BENDS : 0;
+        logbook->pages.items[row->partition].traced |= !focused;
+    }
+}
+
+/* The newest first, since they are what the verdict rests on. */
+static const struct times *commit_times(const struct dossier *dossier, struct ladder ladder)
+{
+    struct marks moments = {0};
+    for (size_t i = 0; dossier->trails && i < dossier->group->partition_count; i++) {
+        vec_each(mark, &dossier->trails[i].marks) {
+            const size_t next = marks_before(&moments, mark->time_ms - SECOND_MS);
+            const bool is_new =
+                next == moments.count || moments.items[next].time_ms > mark->time_ms + SECOND_MS;
+            if (is_new && mark->time_ms > ladder.from_ms && mark->time_ms < ladder.to_ms)
+                marks_insert(&moments, *mark);
+        }
+    }
+    struct times *times = shared_new(sizeof *times, finish_times);
+    const size_t stride = moments.count / MOST_COMMIT_TIMES + 1;
+    for (size_t i = 0; i < moments.count; i += stride)
+        vec_push(times, moments.items[moments.count - 1 - i].time_ms);
+    vec_free(&moments);
+    return times;
+}
+
+void lookups_add_commit_times(struct hindsight *self, struct docket *docket, struct ward *ward,
+                              const struct dossier *dossier, struct ladder ladder)
+{
+    const struct times *times = commit_times(dossier, ladder);
+    for (size_t i = 0; times->count > 0 && i < ward->view->partition_count; i++) {
+        const struct partition_view *row = &ward->view->partitions[i];
+        if (!can_be_asked(self, row))
+            continue;
+        /* A partition that two groups read is asked at the moments of the more urgent. */
+        struct subject *subject = subject_for(self, docket, ward, row, &ward->waiting);
+        if (!subject->times)
+            subject->times = shared_retain(times);
+    }
+    shared_release(times);
+}
+
+static int64_t refresh_pause_ms(const struct hindsight *self)
+{
+    const struct purse *purse = &self->refresh_purse;
+    const int64_t budget = self->options->request_budget;
+    int64_t pause_ms = purse->requests_sent * SECOND_MS / REFRESH_REQUESTS_PER_SECOND;
+    if (budget > 0)
+        pause_ms = max64(pause_ms, purse->requests_sent * SECOND_MS * REFRESH_BUDGET_PARTS / budget);
+    pause_ms = max64(pause_ms, purse->lookups_sent * SECOND_MS / REFRESH_LOOKUPS_PER_SECOND);
+    return max64(pause_ms, self->options->interval_ms);
+}
+
+/* Those on screen or in trouble are due at once, the rest after a while; the longest overdue go first. */
+static int64_t refresh_due_ms(const struct ward *ward)
+{
+    const bool watched = ward->visible || severity_alarms(ward->view->severity);
+    return ward->dated_ms + (watched ? 0 : QUIET_REFRESH_MS);
+}
+
+static int sooner_due_first(const void *left, const void *right)
+{
+    const int64_t a = refresh_due_ms(*(struct ward *const *)left),
+                  b = refresh_due_ms(*(struct ward *const *)right);
+    return (a > b) - (a < b);
+}
+
+static bool needs_refresh(const struct hindsight *self, const struct ward *ward)
+{
+    if (!ward->view || ward->stage != WARD_DONE || ward->view->lag <= 0 ||
+        refresh_due_ms(ward) > self->snapshot_ms)
+        return false;
+    const uint64_t print = fingerprint(self, ward->view, false);
+    return print && (print != ward->dated_print || self->snapshot_ms - ward->dated_ms > RETRY_MS);
+}
+
+void lookups_refresh(struct hindsight *self)
+{
+    if (self->refresh_purse.inquiries > 0 || self->snapshot_ms - self->refreshed_ms < refresh_pause_ms(self))
+        return;
+    self->refreshed_ms = self->snapshot_ms;
+    self->refresh_purse = (struct purse){.requests = REFRESH_REQUESTS};
+    VEC(struct ward *) due = {0};
+    map_each(walk, &self->wards)
+        if (needs_refresh(self, walk.value))
+            vec_push(&due, walk.value);
+    if (due.count > 0)
+        qsort(due.items, due.count, sizeof(struct ward *), sooner_due_first);
+
+    struct docket docket = {.purse = &self->refresh_purse};
+    size_t partitions = 0;
+    for (size_t i = 0; i < due.count && partitions < REFRESH_PARTITIONS; i++) {
+        lookups_add_ages(self, &docket, due.items[i], false);
+        partitions += due.items[i]->view->partition_count;
+    }
+    inquiries_submit(self->inquiries, &docket);
+    vec_free(&due);
+}

@@ -1,0 +1,100 @@
+#include "source/kafka/hindsight/scan.h"
+
+/* Transactions that have been open for no longer than this hide no commit of any age. */
+#define BRIEF_TRANSACTION_MS (10 * SECOND_MS)
+
+bool scan_affords(const struct scan *scan, int64_t bytes)
+{
+    const struct cost spent = scan->tap.cost;
+    const int64_t chunks = (bytes + SCAN_CHUNK_BYTES - 1) / SCAN_CHUNK_BYTES;
+    return !scan->tap.error && spent.bytes + chunks * SCAN_CHUNK_BYTES <= scan->limit.bytes &&
+           spent.requests + chunks <= scan->limit.requests;
+}
+
+static void file_record(void *context, const rd_kafka_message_t *record)
+{
+    struct scan *scan = context;
+    const int64_t time_ms = rd_kafka_message_timestamp(record, NULL);
+    scan->disordered |= time_ms < scan->newest_ms - SKEW_MS;
+    scan->newest_ms = max64(scan->newest_ms, time_ms);
+
+    struct offsets_key key;
+    if (!offsets_decode_key((struct slice){record->key, record->key_len}, &key) || key.kind == OFFSETS_OTHER)
+        return;
+    struct dossier *dossier = map_get(&scan->dossiers, slice_text(key.group, &scan->scratch));
+    if (dossier)
+        dossier_add(dossier, &key, (struct slice){record->payload, record->len}, record->offset, time_ms,
+                    &scan->scratch);
+}
+
+/* The end of the log is the present, unless a hung transaction keeps the commits after it from us. */
+static int64_t time_at_end(const struct scan *scan, int64_t newest_ms)
+{
+    const bool hung =
+        tap_high_watermark(&scan->tap) > scan->end && scan->now_ms - newest_ms > BRIEF_TRANSACTION_MS;
+    return hung ? newest_ms : max64(newest_ms, scan->now_ms);
+}
+
+static struct stretch extend(struct scan *scan, struct stretch stretch)
+{
+    const int64_t bytes_before = scan->tap.cost.bytes;
+    scan->newest_ms = stretch.to_ms;
+    const int64_t next = tap_fetch(&scan->tap, stretch.to, file_record, scan);
+    if (scan->tap.error)
+        return stretch;
+    const bool at_end = next >= scan->end || next == stretch.to;
+    /* The broker fills an answer up, with parts of batches if need be. */
+    if (!at_end)
+        scan->tap.cost.bytes = max64(scan->tap.cost.bytes, bytes_before + SCAN_CHUNK_BYTES);
+    scan->end = max64(scan->end, next);
+    stretch.to = at_end ? scan->end : next;
+    stretch.to_ms = at_end ? time_at_end(scan, scan->newest_ms) : scan->newest_ms;
+    return coverage_add(&scan->coverage, stretch);
+}
+
+/* The stretch that begins at a time: empty, unless it has been read. */
+static struct stretch seek(struct scan *scan, int64_t time_ms)
+{
+    const struct stretch *known = coverage_at(&scan->coverage, time_ms);
+    if (known)
+        return *known;
+    const int64_t found = tap_seek(&scan->tap, max64(time_ms, 1));
+    const int64_t offset = found == UNKNOWN ? scan->end : min64(found, scan->end);
+    const struct stretch stretch = {offset, offset, time_ms, time_ms};
+    return scan->tap.error ? stretch : coverage_add(&scan->coverage, stretch);
+}
+
+int64_t scan_begin(struct scan *scan, int64_t from_ms)
+{
+    scan->end = tap_seek(&scan->tap, OFFSET_LATEST);
+    struct stretch first = seek(scan, from_ms);
+    /* Even where there is nothing to read, only a fetch tells of a denial or of a hung transaction. */
+    if (first.to == scan->end && scan_affords(scan, 1))
+        extend(scan, first);
+    return scan->end - first.from;
+}
+
+void scan_finish(struct scan *scan)
+{
+    tap_close(&scan->tap);
+    map_free(&scan->dossiers, NULL);
+    vec_free(&scan->coverage);
+    buffer_free(&scan->scratch);
+}
+
+bool scan_cover(struct scan *scan, int64_t from_ms, int64_t to_ms)
+{
+    if (coverage_holds(&scan->coverage, from_ms, to_ms))
+        return true;
+    if (!scan_affords(scan, 1))
+        return false;
+    struct stretch stretch = seek(scan, from_ms);
+    for (bool first = true; stretch.to_ms < to_ms && (stretch.to < scan->end || first); first = false) {
+        if (stretch.to == scan->end && stretch.from < stretch.to)
+            break;
+        if (!scan_affords(scan, 1))
+            return false;
+        stretch = extend(scan, stretch);
+    }
+    return !scan->tap.error;
+}

@@ -1,0 +1,49 @@
+/* The past commits of one group on one partition, as far as they have been read. No I/O; any thread. */
+#pragma once
+
+#include "source/kafka/hindsight/coverage.h"
+#include "source/kafka/records/offsets_topic.h"
+
+/* A zeroed trail is empty; release its marks with vec_free. */
+struct trail {
+    struct marks marks; /* an UNKNOWN offset is a commit that could not be decoded */
+    int64_t void_ms;    /* up to here, commits belong to a deleted topic or group */
+    uint64_t topic_id;  /* abridged: that of the newest commit with one, made at `topic_id_ms` */
+    int64_t topic_id_ms;
+};
+
+/* In any order. */
+void trail_add(struct trail *trail, const struct offsets_commit *commit);
+void trail_add_deletion(struct trail *trail, int64_t time_ms);
+
+/* The live reading that a trail leads up to. */
+struct trail_end {
+    int64_t time_ms, committed, end;
+};
+
+/* How the commit came to be where it is. */
+struct arrival {
+    int64_t earlier_ms; /* the last commit seen of another offset; or 0 */
+    int64_t time_ms;    /* the first seen of this offset, after that; or 0 */
+    bool certain;       /* nothing unread lies between the two */
+    size_t steps;       /* distinct commits before it with nothing unread between, up to RHYTHM_STEPS */
+    int64_t period_ms;  /* the longest time between those */
+};
+
+enum {
+    RHYTHM_STEPS = 3
+};
+
+struct arrival trail_arrival(const struct trail *trail, struct trail_end end,
+                             const struct coverage *coverage);
+
+struct digest_rules {
+    const struct coverage *coverage;
+    const struct times *rungs;
+    int64_t from_ms;     /* the depth of the past */
+    int64_t standing_ms; /* a commit that still stands is told at its own time as far back as this */
+    int bends;           /* further commits to keep around changes of rate */
+};
+
+/* Replaces the marks by the few that tell the same story and can be believed. */
+void trail_digest(struct trail *trail, struct trail_end end, const struct digest_rules *rules);

@@ -127,6 +127,25 @@ static void visit(struct walk *walk, const void *row, const char *label, int64_t
     buffer_truncate(&walk->series, mark);
 }
 
+/* A view keeps the last figures that it had. A sample carries no age, so there they would pass for new. */
+static bool is_current(const struct partition_view *partition)
+{
+    static const bool unread[REASON_COUNT] = {[REASON_NO_LEADER] = true,
+                                              [REASON_DENIED] = true,
+                                              [REASON_UNREADABLE] = true,
+                                              [REASON_STALE] = true,
+                                              [REASON_GONE] = true};
+    return !unread[partition->reason];
+}
+
+static bool any_is_current(const struct group_view *group)
+{
+    for (size_t i = 0; i < group->partition_count; i++)
+        if (is_current(&group->partitions[i]))
+            return true;
+    return !group->partition_count;
+}
+
 static void walk_group_topics(struct walk *walk, const struct group_view *group)
 {
     size_t mark = walk->series.length;
@@ -141,7 +160,8 @@ static void walk_group_topics(struct walk *walk, const struct group_view *group)
             visit(walk, &partitions[first], NULL, 0);
         for (size_t i = first; walk->family->scope == SCOPE_PARTITION && i < next; i++) {
             walk->subject.partition = &partitions[i];
-            visit(walk, &partitions[i], "partition", partitions[i].partition);
+            if (is_current(&partitions[i]))
+                visit(walk, &partitions[i], "partition", partitions[i].partition);
         }
         buffer_truncate(&walk->series, mark);
     }
@@ -152,6 +172,8 @@ static void walk_groups(struct walk *walk, const struct cluster_view *cluster)
     size_t mark = walk->series.length;
     for (size_t i = 0; i < cluster->group_count; i++) {
         const struct group_view *group = walk->subject.group = cluster->groups[i];
+        if (!walk->family->when_unread && !any_is_current(group))
+            continue;
         exposition_label(&walk->series, walk->dialect->group_label, group->name);
         if (walk->family->scope == SCOPE_GROUP)
             visit(walk, group, NULL, 0);
@@ -208,9 +230,8 @@ static void write_family(struct walk *walk, const struct snapshot *snapshot)
     size_t first_sample = walk->out->length;
     for (size_t i = 0; i < snapshot->cluster_count; i++) {
         const struct cluster_view *cluster = snapshot->clusters[i];
-        /* A sample carries no age, so the last figures of a cluster that is down would pass for new. */
         bool is_polled = family->scope != SCOPE_CLUSTER && family->scope < SCOPE_PROBE;
-        if (is_polled && !cluster_is_read(cluster))
+        if (is_polled && !family->when_unread && !cluster_is_read(cluster))
             continue;
         walk->subject = (struct subject){.cluster = cluster};
         buffer_truncate(&walk->series, 0);

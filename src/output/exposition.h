@@ -55,6 +55,7 @@ struct family {
     size_t offset;
     enum figure_type type;
     bool from_ms;                                   /* the figure is in milliseconds, the metric in seconds */
+    bool when_unread;                               /* it holds for a group whose figures are old, too */
     double (*value)(const struct subject *subject); /* in place of a FIGURE */
     /* Adds further labels; false leaves the series out. */
     bool (*labels)(struct buffer *series, const struct subject *subject);

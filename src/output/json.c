@@ -108,6 +108,8 @@ static void write_probe_figures(struct buffer *out, const struct probe_figures *
     write_count(out, "lost", figures->lost);
     write_count(out, "duplicated", figures->duplicated);
     write_count(out, "late", figures->late);
+    write_count(out, "failed", figures->failed);
+    write_count(out, "pending", figures->pending);
     write_field(out, field_real("produce_availability", figures->produce_availability));
     write_field(out, field_real("consume_availability", figures->consume_availability));
     write_latency(out, "latency_ms", &figures->round_trip);
@@ -118,6 +120,8 @@ void write_probe(struct buffer *out, const struct probe_report *probe)
 {
     write_text(out, "topic", probe->topic);
     write_probe_figures(out, &probe->overall);
+    write_count(out, "commits", probe->commits);
+    write_count(out, "commits_failed", probe->commits_failed);
     write_latency(out, "commit_latency_ms", &probe->commit);
     write_count(out, "window_ms", probe->window_ms);
     write_text(out, "error", probe->error[0] ? probe->error : NULL);

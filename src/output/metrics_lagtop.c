@@ -95,14 +95,15 @@ static const struct family families[] = {
      FIGURE(cluster_view, untracked_groups)},
     {"lagtop_broker_up", "1 if the broker answers.", SCOPE_BROKER, .value = broker_up},
 
-    {"lagtop_group_status", "The group's verdict, in labels.", SCOPE_GROUP, .labels = group_status_labels},
+    {"lagtop_group_status", "The group's verdict, in labels.", SCOPE_GROUP, .labels = group_status_labels,
+     .when_unread = true},
     {"lagtop_group_severity", "0 ok, 1 warn, 2 error.", SCOPE_GROUP, .value = group_severity},
     {"lagtop_group_cause", "The cause of the group's trouble, in a label.", SCOPE_GROUP,
      .labels = cause_label},
     {"lagtop_group_since_timestamp_seconds", "When the group's trouble began.", SCOPE_GROUP,
      .value = group_since_ms, .from_ms = true},
     {"lagtop_group_read_timestamp_seconds", "When the group's figures were read.", SCOPE_GROUP,
-     .value = group_read_ms, .from_ms = true},
+     .value = group_read_ms, .from_ms = true, .when_unread = true},
     {"lagtop_group_members", "Members of the group.", SCOPE_GROUP, .value = metric_group_members},
     {"lagtop_group_lag", "The sum of the known lags of the group's partitions.", GROUP(lag)},
     {"lagtop_group_lag_complete", "0 if some partition's lag is unknown.", GROUP(lag_complete)},
@@ -114,6 +115,7 @@ static const struct family families[] = {
     {"lagtop_group_lost_records", "Offsets that were deleted unread.", GROUP(lost_records)},
     {"lagtop_group_uncommitted", "Offsets retained on partitions that have no commit.", GROUP(uncommitted)},
     {"lagtop_group_read_lag", "The lag that the group's consumers report.", GROUP(read_lag)},
+    {"lagtop_group_read_lag_max", "The largest records-lag-max among them.", GROUP(read_lag_max)},
     {"lagtop_group_reading", "What the read lag says beside the committed lag, in a label.", SCOPE_GROUP,
      .labels = reading_label},
 
@@ -144,6 +146,8 @@ static double probe_up(const struct subject *subject)
     {prefix "lost_total", "Probe records acknowledged but never read.", at(lost), .kind = "counter"},        \
     {prefix "duplicated_total", "Probe records read twice.", at(duplicated), .kind = "counter"},             \
     {prefix "late_total", "Probe records read back late.", at(late), .kind = "counter"},                     \
+    {prefix "failed_total", "Probe records not acknowledged in time.", at(failed), .kind = "counter"},       \
+    {prefix "pending", "Probe records neither read back nor given up.", at(pending)},                        \
     {prefix "produce_availability", "The share of recent writes that succeeded.", at(produce_availability)}, \
     {prefix "consume_availability", "The share of recent records read in time.", at(consume_availability)},  \
     LATENCIES(prefix "ack", "From sending to acknowledgement", at, ack),                                     \
@@ -158,6 +162,9 @@ static double probe_up(const struct subject *subject)
 static const struct family probe_families[] = {
     {"lagtop_probe_up", "1 if the probe is running.", SCOPE_PROBE, .value = probe_up},
     PROBE_FIGURES("lagtop_probe_", OVERALL),
+    {"lagtop_probe_commits_total", "The probe's commits.", REPORT(commits), .kind = "counter"},
+    {"lagtop_probe_commits_failed_total", "The probe's commits that failed.", REPORT(commits_failed),
+     .kind = "counter"},
     LATENCIES("lagtop_probe_commit", "The time that a commit takes", REPORT, commit),
     {"lagtop_probe_broker_partitions", "Partitions of the probe's topic that it leads.", BROKER(partitions)},
     {"lagtop_probe_broker_sick", "1 if the broker is failing or very slow.", BROKER(sick)},

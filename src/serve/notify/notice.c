@@ -39,7 +39,8 @@ const struct notice *notice_example(enum notice_event event, const char *cluster
     *group = (struct group_view){.name = "lagtop-test", .why = "a test notification"};
     group->status = event == NOTICE_CLOSE ? STATUS_OK : STATUS_UNKNOWN;
     group->severity = event == NOTICE_CLOSE ? SEVERITY_OK : SEVERITY_WARN;
-    group->lag = group->live_lag = group->lost_records = group->uncommitted = group->read_lag = UNKNOWN;
+    group->lag = group->live_lag = group->lost_records = group->uncommitted = UNKNOWN;
+    group->read_lag = group->read_lag_max = UNKNOWN;
     group->lag_seconds = group->in_rate = group->out_rate = group->eta_seconds = NAN;
     group->loss_in_seconds = group->lag_skew = group->input_skew = NAN;
     const struct notice *notice = notice_new(&(struct notice){

@@ -3,6 +3,7 @@ evaluation_interval: 1m
 
 tests:
   - name: a stall pages, goes on paging while the group is unknown, and ends when it recovers
+    interval: 1m
     input_series:
       - series: lagtop_group_severity{cluster="prod", group="billing"}
         values: 0 2 2 stale _ 0
@@ -30,6 +31,7 @@ tests:
       - {eval_time: 5m, alertname: KafkaConsumerGroupFailing}
 
   - name: a warning ends when its group is deleted
+    interval: 1m
     input_series:
       - series: lagtop_group_severity{cluster="prod", group="search"}
         values: 1 stale
@@ -44,6 +46,7 @@ tests:
       - {eval_time: 1m, alertname: KafkaConsumerGroupDegraded}
 
   - name: loss pages within the hour, but not for a leftover
+    interval: 1m
     input_series:
       - series: lagtop_group_loss_in_seconds{cluster="prod", group="billing"}
         values: 3660-60x10
@@ -60,6 +63,7 @@ tests:
             exp_annotations: {summary: Retention deletes records that billing has not read in 58m 0s}
 
   - name: blindness is an alert too
+    interval: 1m
     input_series:
       - series: lagtop_cluster_up{cluster="prod"}
         values: 1 0 0 0

@@ -1,0 +1,147 @@
+#include "base/units.h"
+#include "output/views.h"
+#include "serve/notify/incidents.h"
+
+struct watch {
+    struct incidents incidents;
+    struct interest interest;
+    struct news news;
+};
+
+static int set_up(void **state)
+{
+    struct watch *watch = *state = mem_alloc(sizeof *watch);
+    watch->interest = (struct interest){SEVERITY_WARN, .repeat_ms = HOUR_MS, .down_after_ms = 15 * SECOND_MS};
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    struct watch *watch = *state;
+    incidents_free(&watch->incidents);
+    filter_free(watch->interest.filter);
+    news_free(&watch->news);
+    free(watch);
+    return 0;
+}
+
+/* Shows the scene, which it takes over, and expects "EVENT TEXT" of the one notice; or with "", none. */
+static void show(struct watch *watch, int seconds, struct scene *scene, const char *expected)
+{
+    size_t before = watch->news.count;
+    scene->snapshot.time_ms = NOW_MS + seconds * SECOND_MS;
+    incidents_observe(&watch->incidents, &scene->snapshot, &watch->interest, &watch->news);
+    shared_release(scene);
+    struct buffer told = {0};
+    for (size_t i = before; i < watch->news.count; i++)
+        buffer_printf(&told, "%s %s", notice_event_name(watch->news.items[i]->event),
+                      watch->news.items[i]->text);
+    assert_string_equal(buffer_text(&told), expected);
+    buffer_free(&told);
+}
+
+static struct scene *billing(enum status status, enum severity severity)
+{
+    return scene_new(bare_group("billing", status, severity));
+}
+
+static struct scene *outage(void)
+{
+    struct scene *scene = billing(STATUS_OK, SEVERITY_OK);
+    scene_take_down(scene);
+    return scene;
+}
+
+static void an_incident_keeps_its_id_and_the_next_has_another(void **state)
+{
+    struct watch *watch = *state;
+    show(watch, 0, billing(STATUS_OK, SEVERITY_OK), "");
+    show(watch, 1, billing(STATUS_GROWING, SEVERITY_WARN), "open GROWING billing");
+    show(watch, 2, billing(STATUS_GROWING, SEVERITY_WARN), "");
+    show(watch, 3, billing(STATUS_STALLED, SEVERITY_ERROR), "update STALLED billing");
+    show(watch, 4, billing(STATUS_CATCHUP, SEVERITY_OK), "close RESOLVED billing: CATCHUP after 3s");
+    show(watch, 5, billing(STATUS_OK, SEVERITY_OK), "");
+    show(watch, 6, billing(STATUS_GROWING, SEVERITY_WARN), "open GROWING billing");
+    const struct notice **notices = watch->news.items;
+    assert_string_equal(notices[0]->id.text, notices[1]->id.text);
+    assert_string_equal(notices[0]->id.text, notices[2]->id.text);
+    assert_string_not_equal(notices[0]->id.text, notices[3]->id.text);
+}
+
+static void neither_blindness_nor_a_rebalance_is_recovery(void **state)
+{
+    show(*state, 0, billing(STATUS_UNKNOWN, SEVERITY_UNKNOWN), "");
+    show(*state, 1, billing(STATUS_STALLED, SEVERITY_ERROR), "open STALLED billing");
+    show(*state, 100, billing(STATUS_UNKNOWN, SEVERITY_UNKNOWN), "");
+    show(*state, 200, billing(STATUS_REBALANCING, SEVERITY_OK), "");
+    show(*state, 300, outage(), "");
+    show(*state, 301, billing(STATUS_STALLED, SEVERITY_ERROR), "");
+}
+
+static void a_change_that_is_no_worse_waits_a_minute(void **state)
+{
+    show(*state, 0, billing(STATUS_STALLED, SEVERITY_ERROR), "open STALLED billing");
+    show(*state, 59, billing(STATUS_STOPPED, SEVERITY_ERROR), "");
+    show(*state, 60, billing(STATUS_STOPPED, SEVERITY_ERROR), "update STOPPED billing");
+    show(*state, 61, billing(STATUS_LOSS, SEVERITY_ERROR), "update LOSS billing");
+}
+
+static void an_open_incident_is_repeated_at_the_interval(void **state)
+{
+    struct watch *watch = *state;
+    show(watch, 0, billing(STATUS_STALLED, SEVERITY_ERROR), "open STALLED billing");
+    show(watch, 3599, billing(STATUS_STALLED, SEVERITY_ERROR), "");
+    show(watch, 3600, billing(STATUS_STALLED, SEVERITY_ERROR), "update STALLED billing");
+    watch->interest.repeat_ms = 0;
+    show(watch, 99999, billing(STATUS_STALLED, SEVERITY_ERROR), "");
+}
+
+static void nothing_closes_that_was_never_opened(void **state)
+{
+    struct watch *watch = *state;
+    struct error error;
+    struct filter_rules rules = {.excluded_groups = {(char *[]){"^test-"}, 1, 1}};
+    watch->interest.filter = filter_new(&rules, &error);
+    watch->interest.severity = SEVERITY_ERROR;
+    show(watch, 0, billing(STATUS_GROWING, SEVERITY_WARN), "");
+    show(watch, 1, billing(STATUS_OK, SEVERITY_OK), "");
+    show(watch, 2, scene_new(stalled_group("test-1")), "");
+    show(watch, 3, scene_new(NULL), "");
+}
+
+static void a_group_or_cluster_that_goes_away_is_closed(void **state)
+{
+    show(*state, 0, scene_new(stalled_group("billing")), "open STALLED billing: orders/2 stuck for 14m");
+    show(*state, 60, scene_new(NULL), "close RESOLVED billing: gone after 15m");
+    show(*state, 70, billing(STATUS_STOPPED, SEVERITY_ERROR), "open STOPPED billing");
+    struct scene *no_clusters = scene_new(NULL);
+    no_clusters->snapshot.cluster_count = 0;
+    show(*state, 80, no_clusters, "close RESOLVED billing: gone after 10s");
+}
+
+static void a_cluster_that_stays_unreadable_is_an_incident(void **state)
+{
+    show(*state, 0, outage(), "");
+    show(*state, 10, scene_new(NULL), "");
+    show(*state, 20, outage(), "");
+    show(*state, 34, outage(), "");
+    show(*state, 35, outage(), "open DOWN prod cannot be read: kafka-1:9092 refused the connection");
+    show(*state, 36, outage(), "");
+    show(*state, 50, scene_new(NULL), "close RESOLVED prod: readable again after 30s");
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(an_incident_keeps_its_id_and_the_next_has_another),
+        TEST(neither_blindness_nor_a_rebalance_is_recovery),
+        TEST(a_change_that_is_no_worse_waits_a_minute),
+        TEST(an_open_incident_is_repeated_at_the_interval),
+        TEST(nothing_closes_that_was_never_opened),
+        TEST(a_group_or_cluster_that_goes_away_is_closed),
+        TEST(a_cluster_that_stays_unreadable_is_an_incident),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

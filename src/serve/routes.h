@@ -17,5 +17,5 @@ void routes_free(struct routes *routes);
 void routes_publish(struct routes *routes, const struct snapshot *snapshot, bool pictured);
 void routes_set_site(struct routes *routes, const struct site *site);
 
-/* In the shape that serve/http.h asks for. */
-struct http_reply routes_answer(void *routes, const struct http_request *request);
+/* In the shape that serve/http.h asks for: `context` is the routes. */
+struct http_reply routes_answer(void *context, const struct http_request *request);

@@ -10,6 +10,7 @@ struct command_spec {
     const char *summary;
     unsigned formats;        /* a bit for each enum format that --output takes */
     const char *examples[4]; /* ends with NULL */
+    const char *featured;    /* the options that --help explains, between blanks; it only names the others */
 };
 
 extern const struct command_spec command_table[COMMAND_COUNT];

@@ -140,6 +140,11 @@ bool filter_topic(const struct filter *filter, const char *name)
                        !patterns_match(&filter->excluded_topics, name));
 }
 
+bool filter_has_only_names(const struct filter *filter)
+{
+    return filter && filter->named_groups.count > 0 && filter->groups.count == 0;
+}
+
 const struct strings *filter_named_groups(const struct filter *filter)
 {
     static const struct strings none;

@@ -22,5 +22,7 @@ bool filter_check_pattern(const char *pattern, struct error *error);
 
 bool filter_group(const struct filter *filter, const char *name);
 bool filter_topic(const struct filter *filter, const char *name);
+/* Whether the named groups are the only ones, so that there is no need to list a cluster's. */
+bool filter_has_only_names(const struct filter *filter);
 /* The groups named with --group, which are polled even if no broker lists them. Never NULL. */
 const struct strings *filter_named_groups(const struct filter *filter);

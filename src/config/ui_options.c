@@ -7,14 +7,16 @@
 
 const struct option_spec ui_option_table[] = {
     {"theme", 0, OPTION_PATH, FIELD(theme), SCREENS, "NAME|FILE",
-     .help = "colours: default, light, colorblind, mono and more, or a theme file"},
+     .help = "colours: default, light, colorblind, mono, ..."},
     {"ascii", 0, OPTION_FLAG, FIELD(ascii), SCREENS, .help = "draw with ASCII alone"},
     {"span", 0, OPTION_DURATION, FIELD(span_ms), SCREENS, "DURATION", "30m",
-     .help = "how much time the charts cover at first", .least = MINUTE_MS, .most = DAY_MS},
-    {"mouse", 0, OPTION_FLAG, FIELD(mouse), SCREENS, .help = "select and scroll with the mouse"},
-    {"bell", 0, OPTION_FLAG, FIELD(bell), SCREENS, .help = "ring the terminal's bell when a group turns bad"},
+     .help = "how much time the charts cover at first", .advanced = true, .least = MINUTE_MS, .most = DAY_MS},
+    {"mouse", 0, OPTION_FLAG, FIELD(mouse), SCREENS, .help = "select and scroll with the mouse",
+     .advanced = true},
+    {"bell", 0, OPTION_FLAG, FIELD(bell), SCREENS, .help = "ring the bell when a group turns bad",
+     .advanced = true},
     {"no-peek", 0, OPTION_FLAG, FIELD(no_peek), SCREENS, .help = "never read a record, even on a key press"},
     {"bind", 0, OPTION_LIST, FIELD(bindings), SCREENS, "KEY=ACTION",
-     .help = "bind a key to an action; ? in the dashboard lists the actions"},
+     .help = "bind a key; ? in the dashboard lists actions", .advanced = true},
     {0},
 };

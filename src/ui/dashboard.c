@@ -1,25 +1,218 @@
 #include "ui/dashboard.h"
 
+#include "base/shared.h"
+#include "ui/term/signals.h"
+#include "ui/term/terminal.h"
+#include "ui/ui.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    ESCAPE_WAIT_MS = 40, /* for the rest of a sequence, before a lone ESC counts as the key */
+    IDLE_WAKE_MS = 1000,
+    CLOSE_WAIT_NS = 500 * 1000 * 1000,
+    NS_PER_SECOND = 1000 * 1000 * 1000,
+};
+
+struct dashboard {
+    const struct dashboard_link *link;
+    struct ui *ui;
+    struct theme theme;
+    struct terminal *terminal;
+    struct clock clock;
+    struct mailbox *stop;
+    pthread_t thread;
+    bool started;
+
+    int escape_wait_ms;
+    int64_t typed_ms;
+    char typed[256]; /* read, and not yet a whole key */
+    size_t typed_length;
+};
+
 bool dashboard_is_possible(void)
 {
-    return false;
+    return terminal_is_usable();
+}
+
+static const char *theme_name(const struct ui_options *options)
+{
+    const char *no_colour = getenv("NO_COLOR");
+    return !options->theme && no_colour && *no_colour ? "mono" : options->theme;
+}
+
+static int escape_wait_ms(void)
+{
+    const char *wanted = getenv("ESCDELAY");
+    long wait_ms = wanted ? strtol(wanted, NULL, 10) : 0;
+    return wait_ms > 0 ? (int)min64(wait_ms, IDLE_WAKE_MS) : ESCAPE_WAIT_MS;
 }
 
 struct dashboard *dashboard_new(const struct options *options, const struct dashboard_link *link,
                                 struct log *log, struct error *error)
 {
-    (void)options, (void)link, (void)log;
-    error_set(error, "this build has no dashboard; use `lagtop snapshot`");
+    struct theme theme;
+    if (!theme_load(&theme, theme_name(&options->ui), error))
+        return NULL;
+    struct ui *ui = ui_new(options, link, log, error);
+    if (!ui)
+        return NULL;
+    ui->grid.ascii = !terminal_adopt_locale() || options->ui.ascii;
+    struct dashboard *dashboard = mem_alloc(sizeof *dashboard);
+    *dashboard = (struct dashboard){.link = link,
+                                    .ui = ui,
+                                    .theme = theme,
+                                    .clock = clock_start(),
+                                    .stop = mailbox_new(shared_drop),
+                                    .escape_wait_ms = escape_wait_ms()};
+    return dashboard;
+}
+
+static void decode_keys(struct dashboard *dashboard, bool complete)
+{
+    while (dashboard->typed_length && !dashboard->ui->effects.quit) {
+        struct input input;
+        bool full = dashboard->typed_length == sizeof dashboard->typed;
+        size_t taken = input_decode(dashboard->typed, dashboard->typed_length, complete || full, &input);
+        if (!taken)
+            return;
+        dashboard->typed_length -= taken;
+        memmove(dashboard->typed, dashboard->typed + taken, dashboard->typed_length);
+        ui_input(dashboard->ui, input);
+    }
+}
+
+/* False when the terminal is gone. */
+static bool read_keys(struct dashboard *dashboard)
+{
+    ssize_t length = read(STDIN_FILENO, dashboard->typed + dashboard->typed_length,
+                          sizeof dashboard->typed - dashboard->typed_length);
+    if (length <= 0)
+        return length < 0 && (errno == EINTR || errno == EAGAIN);
+    dashboard->typed_length += (size_t)length;
+    dashboard->typed_ms = clock_now_ms(&dashboard->clock);
+    decode_keys(dashboard, false);
+    return true;
+}
+
+static void take_mail(struct dashboard *dashboard)
+{
+    const struct snapshot *snapshot = mailbox_take(dashboard->link->snapshots);
+    if (snapshot)
+        ui_take_snapshot(dashboard->ui, snapshot);
+    const struct peek_result *result = mailbox_take(dashboard->link->peek_results);
+    if (result)
+        ui_take_peek(dashboard->ui, result);
+}
+
+static void take_signals(struct dashboard *dashboard)
+{
+    struct signals_seen seen = signals_take();
+    if (seen.suspend)
+        terminal_suspend(dashboard->terminal);
+    dashboard->ui->effects.repaint |= seen.resized || seen.continued;
+}
+
+static void paint(struct dashboard *dashboard)
+{
+    struct ui *ui = dashboard->ui;
+    terminal_fit(dashboard->terminal, &ui->grid);
+    ui_draw(ui);
+    terminal_paint(dashboard->terminal, &ui->grid, ui->effects.repaint);
+    if (ui->effects.ring)
+        terminal_ring(dashboard->terminal);
+    if (ui->effects.clipboard)
+        terminal_copy(dashboard->terminal, ui->effects.clipboard);
+    free(ui->effects.clipboard);
+    ui->effects = (struct effects){0};
+}
+
+/* Waits for something to happen, and deals with it. False when it is time to go. */
+static bool take_turn(struct dashboard *dashboard)
+{
+    struct pollfd watched[] = {
+        {.fd = STDIN_FILENO, .events = POLLIN},
+        {.fd = mailbox_fd(dashboard->stop), .events = POLLIN},
+        {.fd = mailbox_fd(dashboard->link->snapshots), .events = POLLIN},
+        {.fd = mailbox_fd(dashboard->link->peek_results), .events = POLLIN},
+        {.fd = signals_fd(), .events = POLLIN},
+    };
+    const struct pollfd *keyboard = &watched[0], *stop = &watched[1];
+    poll(watched, COUNT_OF(watched), dashboard->typed_length ? dashboard->escape_wait_ms : IDLE_WAKE_MS);
+    dashboard->ui->clock_ms = clock_now_ms(&dashboard->clock);
+    if (stop->revents || keyboard->revents & (POLLHUP | POLLERR | POLLNVAL))
+        return false;
+    /* Keys come first: they were pressed at what is on the screen, not at a newer snapshot. */
+    if (keyboard->revents && !read_keys(dashboard))
+        return false;
+    if (dashboard->ui->clock_ms - dashboard->typed_ms >= dashboard->escape_wait_ms)
+        decode_keys(dashboard, true);
+    if (dashboard->ui->effects.quit)
+        return false;
+    take_mail(dashboard);
+    take_signals(dashboard);
+    return true;
+}
+
+static void *run(void *argument)
+{
+    struct dashboard *dashboard = argument;
+    do
+        paint(dashboard);
+    while (take_turn(dashboard));
+    mailbox_put(dashboard->link->quit, shared_new(1, NULL));
+
+    struct buffer parting = {0};
+    if (dashboard->ui->effects.keep_screen)
+        grid_text(&dashboard->ui->grid, &parting);
+    terminal_close(dashboard->terminal, buffer_text(&parting));
+    buffer_free(&parting);
     return NULL;
 }
 
 bool dashboard_start(struct dashboard *dashboard, struct error *error)
 {
-    (void)dashboard;
-    return error_set(error, "this build has no dashboard; use `lagtop snapshot`");
+    struct ui *ui = dashboard->ui;
+    dashboard->terminal = terminal_open(&dashboard->theme, ui->options->ui.mouse, ui->log, error);
+    if (!dashboard->terminal)
+        return false;
+    ui->grid.colourless = !terminal_has_colour(dashboard->terminal);
+    ui->clock_ms = clock_now_ms(&dashboard->clock);
+    int failure = pthread_create(&dashboard->thread, NULL, run, dashboard);
+    if (failure) {
+        terminal_close(dashboard->terminal, "");
+        return error_set(error, "cannot start the dashboard's thread: %s", strerror(failure));
+    }
+    dashboard->started = true;
+    return true;
+}
+
+static bool stop_thread(struct dashboard *dashboard)
+{
+    mailbox_put(dashboard->stop, shared_new(1, NULL));
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_nsec += CLOSE_WAIT_NS;
+    deadline.tv_sec += deadline.tv_nsec / NS_PER_SECOND;
+    deadline.tv_nsec %= NS_PER_SECOND;
+    return pthread_timedjoin_np(dashboard->thread, NULL, &deadline) == 0;
 }
 
 bool dashboard_close(struct dashboard *dashboard)
 {
-    return !dashboard;
+    if (!dashboard)
+        return true;
+    if (dashboard->started && !stop_thread(dashboard)) {
+        signals_rescue_terminal();
+        return false;
+    }
+    ui_free(dashboard->ui);
+    mailbox_free(dashboard->stop);
+    free(dashboard);
+    return true;
 }

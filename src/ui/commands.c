@@ -1,0 +1,185 @@
+#include "ui/commands.h"
+
+#include "base/text.h"
+#include "ui/views/views.h"
+
+#include <string.h>
+#include <time.h>
+
+static const char *suggest_cluster(const struct ui *ui, const char *start)
+{
+    for (size_t i = 0; i < ui->snapshot->cluster_count; i++)
+        if (text_starts_with(ui->snapshot->clusters[i]->name, start))
+            return ui->snapshot->clusters[i]->name;
+    return text_starts_with("all", start) ? "all" : NULL;
+}
+
+/* The name itself, else the first that begins so. */
+static struct place find_named(const struct ui *ui, const char *start, bool topic)
+{
+    const char *best = NULL, *home = NULL;
+    for (size_t c = 0; c < ui->snapshot->cluster_count; c++) {
+        const struct cluster_view *cluster = ui->snapshot->clusters[c];
+        size_t count = !ui_in_scope(ui, cluster) ? 0 : topic ? cluster->topic_count : cluster->group_count;
+        for (size_t i = 0; i < count; i++) {
+            const char *name = topic ? cluster->topics[i]->name : cluster->groups[i]->name;
+            if (!text_starts_with(name, start))
+                continue;
+            if (!best || strcmp(name, best) < 0)
+                best = name, home = cluster->name;
+            break;
+        }
+    }
+    return (struct place){.cluster = home, .group = topic ? NULL : best, .topic = topic ? best : NULL};
+}
+
+static const char *suggest_group(const struct ui *ui, const char *start)
+{
+    return find_named(ui, start, false).group;
+}
+
+static const char *suggest_topic(const struct ui *ui, const char *start)
+{
+    return find_named(ui, start, true).topic;
+}
+
+static void choose_cluster(struct ui *ui, const char *name)
+{
+    const char *found = snapshot_cluster(ui->snapshot, name) ? name : suggest_cluster(ui, name);
+    if (!*name)
+        ui_open(ui, &view_clusters, (struct place){0});
+    else if (found)
+        ui_set_scope(ui, snapshot_cluster(ui->snapshot, found) ? found : NULL);
+    else
+        ui_say(ui, ROLE_WARN, "There is no cluster '%s'", name);
+}
+
+static void open_named(struct ui *ui, const char *name, bool topic)
+{
+    struct place place = find_named(ui, name, topic);
+    if (!*name || !place.cluster) {
+        ui_say(ui, ROLE_WARN, "There is no %s '%s' in view", topic ? "topic" : "group", name);
+        return;
+    }
+    ui_unwind(ui, 1);
+    ui_open(ui, topic ? &view_groups : &view_group, place);
+}
+
+static void open_group(struct ui *ui, const char *name)
+{
+    open_named(ui, name, false);
+}
+
+static void open_topic(struct ui *ui, const char *name)
+{
+    open_named(ui, name, true);
+}
+
+/* The last time, up to `latest_ms`, that the local clock read 09:40 or 09:40:30. 0 for any other text. */
+static int64_t parse_time_of_day(const char *text, int64_t latest_ms)
+{
+    time_t latest = (time_t)(latest_ms / SECOND_MS);
+    struct tm fields;
+    if (!localtime_r(&latest, &fields))
+        return 0;
+    fields.tm_sec = 0;
+    const char *rest = strptime(text, strlen(text) > strlen("09:40") ? "%H:%M:%S" : "%H:%M", &fields);
+    if (!rest || *rest)
+        return 0;
+    int64_t time_ms = (int64_t)mktime(&fields) * SECOND_MS;
+    return time_ms > latest_ms ? time_ms - DAY_MS : time_ms;
+}
+
+static void go_to(struct ui *ui, const char *when)
+{
+    int64_t latest_ms = ui->snapshot->latest_ms, ago_ms = 0, time_ms = parse_time_of_day(when, latest_ms);
+    struct error ignored;
+    if (time_ms)
+        ui_travel(ui, time_ms);
+    else if (text_equal(when, "now") || units_parse_duration(when + (*when == '-'), &ago_ms, &ignored))
+        ui_travel(ui, latest_ms ? latest_ms - ago_ms : 0);
+    else
+        ui_say(ui, ROLE_WARN, "'%s' is not a time; write -10m, 09:40 or now", when);
+}
+
+static void set_span(struct ui *ui, const char *text)
+{
+    int64_t span_ms = 0;
+    struct error ignored;
+    if (units_parse_duration(text, &span_ms, &ignored) && span_ms >= MINUTE_MS && span_ms <= DAY_MS)
+        ui->span_ms = span_ms;
+    else
+        ui_say(ui, ROLE_WARN, "'%s' is not a span; write a duration from 1m to 24h", text);
+}
+
+static void save_note(struct ui *ui, const char *path)
+{
+    note_write(ui, *path ? path : NULL);
+}
+
+static void quit(struct ui *ui, const char *argument)
+{
+    (void)argument;
+    ui_act(ui, ACTION_QUIT);
+}
+
+const struct command_spec command_table[] = {
+    {"ctx", "CLUSTER", "choose a cluster", choose_cluster, suggest_cluster},
+    {"group", "NAME", "open a group", open_group, suggest_group},
+    {"topic", "NAME", "who reads a topic", open_topic, suggest_topic},
+    {"goto", "TIME", "-10m, 09:40 or now", go_to, NULL},
+    {"span", "DURATION", "from 1m to 24h", set_span, NULL},
+    {"save", "FILE", "save the note there", save_note, NULL},
+    {"q", "", "quit", quit, NULL},
+    {0},
+};
+
+static const struct command_spec *find_command(const char *line, const char **argument)
+{
+    size_t length = strcspn(line, " ");
+    *argument = line + length + strspn(line + length, " ");
+    for (const struct command_spec *command = command_table; command->name; command++)
+        if (strlen(command->name) == length && strncmp(line, command->name, length) == 0)
+            return command;
+    return NULL;
+}
+
+void commands_run(struct ui *ui, const char *line)
+{
+    line += strspn(line, " ");
+    size_t length = strlen(line);
+    while (length && line[length - 1] == ' ')
+        length--;
+    char *trimmed = mem_strndup(line, length);
+    const char *argument = NULL;
+    const struct command_spec *command = find_command(trimmed, &argument);
+    enum action action = ACTION_NONE;
+    struct error error;
+    if (command)
+        command->run(ui, argument);
+    else if (action_from_name(trimmed, &action, &error))
+        ui_act(ui, action);
+    else if (length)
+        ui_say(ui, ROLE_WARN, "There is no command '%s'; %s lists them", trimmed,
+               ui_key(ui, ACTION_HELP).text);
+    free(trimmed);
+}
+
+const char *commands_complete(const struct ui *ui, const char *line)
+{
+    const char *argument = NULL;
+    const struct command_spec *command = find_command(line, &argument);
+    if (command && strchr(line, ' ')) {
+        const char *found = command->suggest ? command->suggest(ui, argument) : NULL;
+        return found ? found + strlen(argument) : "";
+    }
+    if (command || !*line)
+        return command && *command->argument ? " " : "";
+    for (command = command_table; command->name; command++)
+        if (text_starts_with(command->name, line))
+            return command->name + strlen(line);
+    for (enum action action = ACTION_NONE + 1; action < ACTION_COUNT; action++)
+        if (text_starts_with(action_table[action].name, line))
+            return action_table[action].name + strlen(line);
+    return "";
+}

@@ -1,0 +1,203 @@
+/* From a key to what it does, where no view has a use of its own for it. */
+#include "base/text.h"
+#include "ui/prompt.h"
+#include "ui/ui.h"
+#include "ui/views/views.h"
+
+enum {
+    STEPS_PER_SPAN = 30
+};
+
+static const int64_t spans_ms[] = {5 * MINUTE_MS, 15 * MINUTE_MS, 30 * MINUTE_MS, HOUR_MS,
+                                   3 * HOUR_MS,   6 * HOUR_MS,    12 * HOUR_MS,   DAY_MS};
+
+static const struct view *const screens[ACTION_COUNT] = {
+    [ACTION_CLUSTERS] = &view_clusters, [ACTION_TOPICS] = &view_topics, [ACTION_EVENTS] = &view_events,
+    [ACTION_PROBE] = &view_probe,       [ACTION_LOG] = &view_log,       [ACTION_HELP] = &view_help,
+};
+
+static void go_back(struct ui *ui, enum action action)
+{
+    (void)action;
+    struct page *page = ui_page(ui);
+    if (page->list.filter.text || page->list.problems_only) {
+        pattern_set(&page->list.filter, NULL);
+        page->list.problems_only = page->collected = false;
+    } else if (ui->pages.count > 1) {
+        ui_unwind(ui, ui->pages.count - 1);
+    } else {
+        ui->remarks_dismissed = true;
+    }
+}
+
+/* Tab 0 is all the clusters together. */
+static void choose_tab(struct ui *ui, size_t tab)
+{
+    const struct snapshot *snapshot = ui->snapshot;
+    if (snapshot->cluster_count > 1 && tab <= snapshot->cluster_count)
+        ui_set_scope(ui, tab ? snapshot->clusters[tab - 1]->name : NULL);
+}
+
+static void step_cluster(struct ui *ui, enum action action)
+{
+    size_t tabs = ui->snapshot->cluster_count + 1, tab = 0;
+    for (size_t i = 1; i < tabs; i++)
+        if (text_equal(ui->snapshot->clusters[i - 1]->name, ui->scope))
+            tab = i;
+    choose_tab(ui, (tab + (action == ACTION_NEXT_CLUSTER ? 1 : tabs - 1)) % tabs);
+}
+
+static void open_prompt(struct ui *ui, enum action action)
+{
+    prompt_open(ui, action == ACTION_FILTER ? PROMPT_FILTER : PROMPT_COMMAND);
+}
+
+static void toggle_pause(struct ui *ui, enum action action)
+{
+    (void)action;
+    ui->at_ms = ui->at_ms ? 0 : ui->snapshot->time_ms;
+}
+
+static void step_time(struct ui *ui, enum action action)
+{
+    int64_t from_ms = ui->at_ms ? ui->at_ms : ui->snapshot->time_ms, step_ms = ui->span_ms / STEPS_PER_SPAN;
+    if (from_ms)
+        ui_travel(ui, from_ms + (action == ACTION_LATER ? step_ms : -step_ms));
+}
+
+static void step_span(struct ui *ui, enum action action)
+{
+    for (size_t i = 0; i < COUNT_OF(spans_ms); i++) {
+        int64_t span_ms = spans_ms[action == ACTION_LONGER ? i : COUNT_OF(spans_ms) - 1 - i];
+        if (action == ACTION_LONGER ? span_ms > ui->span_ms : span_ms < ui->span_ms) {
+            ui->span_ms = span_ms;
+            return;
+        }
+    }
+}
+
+static void show_groups(struct ui *ui, enum action action)
+{
+    (void)action;
+    ui_unwind(ui, 1);
+}
+
+/* The key that opened a screen closes it. From a group, the events are that group's. */
+static void toggle_screen(struct ui *ui, enum action action)
+{
+    const struct page *page = ui_page(ui);
+    struct place place = {0};
+    if (action == ACTION_EVENTS && page->place.group)
+        place = (struct place){.cluster = page->place.cluster, .group = page->place.group};
+    if (page->view == screens[action])
+        ui_unwind(ui, ui->pages.count - 1);
+    else
+        ui_open(ui, screens[action], place);
+}
+
+static void write_note(struct ui *ui, enum action action)
+{
+    (void)action;
+    note_write(ui, NULL);
+}
+
+static void copy_name(struct ui *ui, enum action action)
+{
+    (void)action;
+    const struct row *row = list_selected(&ui_page(ui)->list);
+    if (!row || !*row->name) {
+        ui_say(ui, ROLE_DIM, "There is nothing to copy here");
+        return;
+    }
+    struct buffer safe = {0};
+    text_put_safe(&safe, row->name);
+    if (ui_copy(ui, buffer_text(&safe)))
+        ui_say(ui, ROLE_OK, "Sent to the clipboard: %s", row->name);
+    buffer_free(&safe);
+}
+
+static void ask_for_partition(struct ui *ui, enum action action)
+{
+    (void)action;
+    ui_say(ui, ROLE_DIM, "Select a group or one of its partitions first");
+}
+
+static void redraw(struct ui *ui, enum action action)
+{
+    (void)action;
+    ui->effects.repaint = true;
+}
+
+static void quit(struct ui *ui, enum action action)
+{
+    ui->effects.quit = true;
+    ui->effects.keep_screen = action == ACTION_QUIT_KEEP;
+}
+
+static void (*const defaults[ACTION_COUNT])(struct ui *ui, enum action action) = {
+    [ACTION_BACK] = go_back,
+    [ACTION_NEXT_CLUSTER] = step_cluster,
+    [ACTION_PREVIOUS_CLUSTER] = step_cluster,
+    [ACTION_FILTER] = open_prompt,
+    [ACTION_COMMAND] = open_prompt,
+    [ACTION_RECORD] = ask_for_partition,
+    [ACTION_TOP_KEYS] = ask_for_partition,
+    [ACTION_NOTE] = write_note,
+    [ACTION_COPY] = copy_name,
+    [ACTION_PAUSE] = toggle_pause,
+    [ACTION_EARLIER] = step_time,
+    [ACTION_LATER] = step_time,
+    [ACTION_LONGER] = step_span,
+    [ACTION_SHORTER] = step_span,
+    [ACTION_GROUPS] = show_groups,
+    [ACTION_CLUSTERS] = toggle_screen,
+    [ACTION_TOPICS] = toggle_screen,
+    [ACTION_EVENTS] = toggle_screen,
+    [ACTION_PROBE] = toggle_screen,
+    [ACTION_LOG] = toggle_screen,
+    [ACTION_HELP] = toggle_screen,
+    [ACTION_REDRAW] = redraw,
+    [ACTION_QUIT] = quit,
+    [ACTION_QUIT_KEEP] = quit,
+};
+
+void ui_act(struct ui *ui, enum action action)
+{
+    struct page *page = ui_page(ui);
+    if (action == ACTION_OPEN) /* so that coming back finds the same row */
+        list_select(&page->list, (int64_t)page->list.cursor);
+    bool done = (page->view->act && page->view->act(ui, page, action)) || page_act(page, action);
+    if (!done && defaults[action])
+        defaults[action](ui, action);
+}
+
+/* A click selects a row, and a click on the selected row opens it. */
+static void click(struct ui *ui, struct input input)
+{
+    struct list *list = &ui_page(ui)->list;
+    int line = input.y - list->shown.y, column = input.x - list->shown.x;
+    size_t position = list->top + (size_t)line;
+    if (line < 0 || line >= list->shown.height || column < 0 || column >= list->shown.width ||
+        !list_row(list, position))
+        return;
+    if (position == list->cursor)
+        ui_act(ui, ACTION_OPEN);
+    else
+        list_select(list, (int64_t)position);
+}
+
+void ui_input(struct ui *ui, struct input input)
+{
+    if (!input.key)
+        return;
+    mem_replace(&ui->message, NULL);
+    enum action action = keymap_action(&ui->keymap, input.key);
+    if (ui->prompt)
+        prompt_input(ui, input.key);
+    else if (input.key == INPUT_CLICK)
+        click(ui, input);
+    else if (action)
+        ui_act(ui, action);
+    else if (input.key >= '1' && input.key <= '9')
+        choose_tab(ui, (size_t)(input.key - '1'));
+}

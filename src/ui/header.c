@@ -1,0 +1,273 @@
+#include "base/text.h"
+#include "ui/frame.h"
+#include "ui/views/views.h"
+#include "ui/widgets/marks.h"
+
+#include <string.h>
+
+enum {
+    TOTALS_NEED_ROWS = 8,
+    BANNERS_NEED_ROWS = 12,
+    MAX_BANNERS = 3,
+    LONGEST_TAB = 28,
+    SHORTEST_TAB = 4,
+    ROOMY_COLUMNS = 110,
+    PROGRESS_CELLS = 6,
+};
+
+static void draw_cluster_mark(struct pen *pen, const struct cluster_view *cluster)
+{
+    const size_t *counts = cluster->totals.by_severity;
+    size_t troubled = counts[SEVERITY_ERROR] + counts[SEVERITY_WARN];
+    if (cluster->state == CLUSTER_DOWN)
+        pen_put(pen, ROLE_ERROR, "down ");
+    else if (cluster->state == CLUSTER_CONNECTING)
+        pen_put(pen, ROLE_DIM, "… ");
+    else if (troubled)
+        pen_printf(pen, counts[SEVERITY_ERROR] ? ROLE_ERROR : ROLE_WARN, "●%zu ", troubled);
+    else if (cluster->state == CLUSTER_PARTIAL)
+        pen_put(pen, ROLE_UNKNOWN, "? ");
+}
+
+/* With no `cells` for a name, a tab that is not chosen is its number alone. */
+static void draw_tab(struct pen *pen, size_t number, const char *name, bool chosen, int cells)
+{
+    pen_printf(pen, chosen ? ROLE_TAB : ROLE_DIM, " %zu ", number);
+    if (chosen || cells) {
+        pen_name(pen, chosen ? ROLE_TAB : ROLE_TEXT, name, chosen ? max_int(cells, LONGEST_TAB / 2) : cells);
+        pen_put(pen, chosen ? ROLE_TAB : ROLE_TEXT, " ");
+    }
+}
+
+static void draw_tabs_from(const struct ui *ui, struct pen *pen, size_t first, int cells)
+{
+    if (!first)
+        draw_tab(pen, 1, "all", !ui->scope, cells);
+    for (size_t i = first; i < ui->snapshot->cluster_count; i++) {
+        const struct cluster_view *cluster = ui->snapshot->clusters[i];
+        bool chosen = text_equal(ui->scope, cluster->name);
+        draw_tab(pen, i + 2, cluster->name, chosen, cells);
+        draw_cluster_mark(pen, cluster);
+    }
+}
+
+static void draw_tabs(const struct ui *ui, struct pen *pen)
+{
+    const struct snapshot *snapshot = ui->snapshot;
+    if (snapshot->cluster_count == 1)
+        pen_name(pen, ROLE_STRONG, snapshot->clusters[0]->name, pen_room(pen) - 1);
+    if (snapshot->cluster_count <= 1)
+        return;
+    for (int cells = LONGEST_TAB; cells >= 0; cells = cells == SHORTEST_TAB ? 0 : cells - 1) {
+        struct pen trial = pen_dry(pen->grid, INT16_MAX);
+        draw_tabs_from(ui, &trial, 0, cells);
+        if (trial.x <= pen_room(pen)) {
+            draw_tabs_from(ui, pen, 0, cells);
+            return;
+        }
+    }
+    size_t chosen = 0; /* too many to show at all: begin at the one that matters */
+    for (size_t i = 0; i < snapshot->cluster_count; i++)
+        if (text_equal(ui->scope, snapshot->clusters[i]->name))
+            chosen = i;
+    draw_tabs_from(ui, pen, chosen, 0);
+}
+
+static void draw_mode(const struct ui *ui, struct pen *pen)
+{
+    const struct snapshot *snapshot = ui->snapshot;
+    enum command command = ui->options->command;
+    if (command == COMMAND_DEMO || command == COMMAND_REPLAY)
+        pen_put(pen, ROLE_BADGE_INFO, command == COMMAND_DEMO ? " DEMO " : " REPLAY ");
+    if (ui->at_ms)
+        pen_put(pen, ROLE_BADGE_WARN, " PAUSED ");
+    else if (command != COMMAND_REPLAY)
+        pen_put(pen, ROLE_BADGE_OK, " LIVE ");
+    bool dated = command == COMMAND_REPLAY && ui->grid.width >= ROOMY_COLUMNS;
+    if (snapshot->time_ms)
+        pen_printf(pen, ROLE_TEXT, " %s", (dated ? units_date : units_clock)(snapshot->time_ms, false).text);
+    if (ui->at_ms && snapshot->latest_ms - snapshot->time_ms >= SECOND_MS)
+        pen_printf(pen, ROLE_WARN, " -%s",
+                   units_roughly(units_seconds(snapshot->latest_ms - snapshot->time_ms)).text);
+    pen_put(pen, ROLE_TEXT, " ");
+}
+
+/* Draws at the right end of a line, and takes that end away from it. */
+static void draw_right(struct ui *ui, struct rect *line, void (*draw)(const struct ui *ui, struct pen *pen))
+{
+    struct pen pen = pen_dry(&ui->grid, INT16_MAX);
+    draw(ui, &pen);
+    pen = pen_at(&ui->grid, rect_cut_right(line, pen.x));
+    draw(ui, &pen);
+}
+
+/* Of the cluster that was heard from the longest ago, among those that answer. */
+static void draw_age(const struct ui *ui, struct pen *pen)
+{
+    const struct cluster_view *oldest = NULL;
+    for (size_t i = 0; i < ui->snapshot->cluster_count; i++) {
+        const struct cluster_view *cluster = ui->snapshot->clusters[i];
+        bool counts = cluster == ui_cluster(ui) || (!ui->scope && cluster->state != CLUSTER_DOWN);
+        if (counts && cluster->read_ms && (!oldest || cluster->read_ms < oldest->read_ms))
+            oldest = cluster;
+    }
+    if (oldest) {
+        bool late = oldest->state == CLUSTER_DOWN || ui_staleness_ms(ui, oldest, oldest->read_ms);
+        int64_t age_s = max64(0, ui->snapshot->time_ms - oldest->read_ms) / SECOND_MS;
+        pen_printf(pen, late ? ROLE_WARN : ROLE_DIM, " polled %s ago ", units_roughly((double)age_s).text);
+    }
+    if (ui->grid.width >= ROOMY_COLUMNS)
+        pen_printf(pen, ROLE_DIM, " last %s ", marks_span(ui->span_ms).text);
+}
+
+static void draw_hindsight(const struct ui *ui, struct pen *pen)
+{
+    size_t done = 0, wanted = 0;
+    for (size_t i = 0; i < ui->snapshot->cluster_count; i++) {
+        const struct cluster_view *cluster = ui->snapshot->clusters[i];
+        if (ui_in_scope(ui, cluster))
+            done += cluster->hindsight_done, wanted += cluster->hindsight_wanted;
+    }
+    if (done >= wanted)
+        return;
+    pen_put(pen, ROLE_INFO, " history ");
+    int filled = (int)(done * PROGRESS_CELLS / wanted);
+    for (int i = 0; ui->grid.width >= ROOMY_COLUMNS && i <= PROGRESS_CELLS; i++)
+        pen_put(pen, i < filled ? ROLE_INFO : ROLE_BORDER,
+                i == PROGRESS_CELLS ? " "
+                : i < filled        ? "━"
+                                    : "─");
+    pen_printf(pen, ROLE_INFO, "%zu%% ", done * 100 / wanted);
+}
+
+static void draw_probe(const struct ui *ui, struct pen *pen)
+{
+    const struct cluster_view *worst = NULL;
+    for (size_t i = 0; i < ui->snapshot->cluster_count; i++) {
+        const struct cluster_view *cluster = ui->snapshot->clusters[i];
+        if (cluster->probe && ui_in_scope(ui, cluster) &&
+            (!worst || probe_severity(cluster->probe) > probe_severity(worst->probe)))
+            worst = cluster;
+    }
+    if (!worst)
+        return;
+    pen_put(pen, ROLE_DIM, " probe ");
+    if (!ui_cluster(ui) && severity_alarms(probe_severity(worst->probe)) && ui->grid.width >= ROOMY_COLUMNS) {
+        pen_name(pen, ROLE_TEXT, worst->name, LONGEST_TAB);
+        pen_put(pen, ROLE_DIM, ": ");
+    }
+    probe_draw_health(pen, worst->probe);
+    pen_put(pen, ROLE_DIM, " ");
+}
+
+/* A figure and its caption; left out if there is no room for both. */
+static void draw_total(struct pen *pen, const char *before, enum role role, const char *figure,
+                       const char *after)
+{
+    if (pen_width(pen, before) + pen_width(pen, figure) + pen_width(pen, after) >= pen_room(pen))
+        return;
+    pen_put(pen, ROLE_DIM, before);
+    pen_put(pen, role, figure);
+    pen_put(pen, role == ROLE_STRONG ? ROLE_DIM : role, after);
+    pen->x += pen->grid->width >= ROOMY_COLUMNS ? 3 : 2;
+}
+
+static void draw_totals(const struct ui *ui, struct pen *pen, const struct totals *totals)
+{
+    static const char *const captions[SEVERITY_COUNT] = {NULL, " unknown", " warn", " error"};
+    pen->x = 1;
+    draw_total(pen, "", ROLE_STRONG, units_exact((int64_t)totals->groups).text,
+               totals->groups == 1 ? " group" : " groups");
+    for (enum severity severity = SEVERITY_ERROR; severity > SEVERITY_OK; severity--)
+        if (totals->by_severity[severity])
+            draw_total(pen, "", role_of_severity(severity),
+                       units_exact((int64_t)totals->by_severity[severity]).text, captions[severity]);
+    if (totals->by_severity[SEVERITY_OK] == totals->groups)
+        draw_total(pen, "", ROLE_OK, "all", " ok");
+    draw_total(pen, "lag ", ROLE_STRONG, marks_lag(totals->lag, totals->lag_complete).text,
+               marks_direction(totals->trend));
+    if (totals->lag_seconds >= 0)
+        draw_total(pen, "worst ", ROLE_STRONG, marks_behind(totals->lag_seconds, totals->precision).text,
+                   " behind");
+    if (ui->grid.width >= ROOMY_COLUMNS && totals->in_rate >= 0 && totals->out_rate >= 0) {
+        draw_total(pen, "in ", ROLE_STRONG, units_rate(totals->in_rate).text, "/s");
+        draw_total(pen, "out ", ROLE_STRONG, units_rate(totals->out_rate).text, "/s");
+    }
+}
+
+struct banners {
+    struct grid *grid;
+    struct rect *area;
+    int left;
+};
+
+__attribute__((format(printf, 3, 4))) static void add_banner(struct banners *banners, enum role role,
+                                                             const char *format, ...)
+{
+    if (banners->left <= 0)
+        return;
+    struct buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    struct pen pen = pen_at(banners->grid, *banners->area);
+    pen.area.height = min_int(banners->left, 2);
+    pen_put(&pen, role, " ● ");
+    pen.indent = pen.x;
+    pen_wrap(&pen, role, buffer_text(&text));
+    pen_mark_overflow(&pen);
+    banners->left -= rect_cut_top(banners->area, min_int(pen_lines(&pen), pen.area.height)).height;
+    buffer_free(&text);
+}
+
+static void add_cluster_banners(struct ui *ui, struct banners *banners, const struct cluster_view *cluster)
+{
+    bool alone = cluster == ui_cluster(ui);
+    const char *name = alone ? "" : cluster->name, *colon = alone ? "" : ": ";
+    /* With no groups to show, the list itself says what is wrong. */
+    if (alone && cluster->error_count && cluster->group_count)
+        add_banner(banners, cluster->state == CLUSTER_DOWN ? ROLE_ERROR : ROLE_WARN, "%s%s%s",
+                   cluster->state == CLUSTER_DOWN ? "Down, and still trying: " : "", cluster->errors[0],
+                   cluster->error_count > 1 ? " (and more: see the clusters screen)" : "");
+    if (cluster->untracked_groups)
+        add_banner(banners, ROLE_WARN,
+                   "%s%sTracking %s of %s groups; choose with --groups, --exclude-groups or --topics", name,
+                   colon, units_exact((int64_t)cluster->group_count).text,
+                   units_exact((int64_t)(cluster->group_count + cluster->untracked_groups)).text);
+    if (alone && cluster->hindsight_note && !ui->remarks_dismissed && ui->pages.count == 1)
+        add_banner(banners, ROLE_INFO, "%s (%s hides this)", cluster->hindsight_note,
+                   ui_key(ui, ACTION_BACK).text);
+}
+
+static void draw_banners(struct ui *ui, struct rect *area)
+{
+    struct banners banners = {&ui->grid, area, ui->grid.height >= BANNERS_NEED_ROWS ? MAX_BANNERS : 0};
+    if (ui->snapshot->notice)
+        add_banner(&banners, ROLE_ERROR, "%s", ui->snapshot->notice);
+    for (size_t i = 0; i < ui->snapshot->cluster_count; i++)
+        if (ui_in_scope(ui, ui->snapshot->clusters[i]))
+            add_cluster_banners(ui, &banners, ui->snapshot->clusters[i]);
+}
+
+void frame_draw_header(struct ui *ui, struct rect *area)
+{
+    struct rect line = rect_cut_top(area, 1);
+    draw_right(ui, &line, draw_mode);
+    struct pen pen = pen_at(&ui->grid, line);
+    pen_put(&pen, ROLE_BRAND, " lagtop ");
+    pen.x += ui->snapshot->cluster_count == 1;
+    draw_tabs(ui, &pen);
+    if (ui->grid.height < TOTALS_NEED_ROWS)
+        return;
+
+    line = rect_cut_top(area, 1);
+    draw_right(ui, &line, draw_age);
+    draw_right(ui, &line, draw_hindsight);
+    draw_right(ui, &line, draw_probe);
+    pen = pen_at(&ui->grid, line);
+    const struct totals *totals = ui_cluster(ui) ? &ui_cluster(ui)->totals : &ui->snapshot->totals;
+    if (totals->groups)
+        draw_totals(ui, &pen, totals);
+    draw_banners(ui, area);
+}

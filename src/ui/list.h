@@ -1,0 +1,73 @@
+/* The rows of a screen: filtered, sorted, and with a selection that follows its row. Rows point into a
+ * snapshot, and are collected and sorted again only when that or the order changes. */
+#pragma once
+
+#include "base/vec.h"
+#include "core/snapshot.h"
+#include "ui/grid.h"
+#include "ui/pattern.h"
+
+/* A row is known, from one snapshot to the next, by its cluster's name, `name` and `number`. */
+struct row {
+    const struct cluster_view *cluster; /* or NULL */
+    const struct group_view *group;     /* or NULL */
+    const void *item;                   /* whatever else its view lists */
+    const char *name;
+    int64_t number;
+};
+
+/* One of the two, or neither for the order in which the rows were added. That order also settles ties. */
+struct ordering {
+    double (*key)(const struct row *row, const void *context); /* greatest first, NaN last */
+    int (*compare)(const struct row *a, const struct row *b);
+    const void *context;
+    bool inverted;
+};
+
+struct ranked {
+    double key;
+    size_t row;
+};
+
+/* A zeroed list is empty and ready. */
+struct list {
+    VEC(struct row) rows;
+    VEC(struct ranked) order;
+    size_t unfiltered; /* rows, had nothing been filtered out */
+    int name_cells, status_cells;
+
+    struct pattern filter;
+    bool problems_only;
+
+    size_t cursor, top; /* positions in `order` */
+    struct rect shown;  /* where the rows were last drawn */
+
+    /* Until the user moves, the selection stays on the most urgent row, whichever that becomes. */
+    struct {
+        bool set;
+        char *cluster, *name;
+        int64_t number;
+    } anchor;
+};
+
+void list_free(struct list *list);
+
+void list_clear(struct list *list);
+/* Counts a candidate, and says whether the filters let it in. `more` and `word` are as for a pattern. */
+bool list_admits(struct list *list, enum severity severity, const char *text, const char *more,
+                 const char *word);
+void list_add(struct list *list, struct row row);
+/* Call after adding, and when the ordering changes. It finds the selected row again. */
+void list_sort(struct list *list, const struct ordering *ordering);
+
+/* NULL past the end. */
+const struct row *list_row(const struct list *list, size_t position);
+const struct row *list_selected(const struct list *list);
+/* Selects the nearest row to a position, and stays with it from now on. */
+void list_select(struct list *list, int64_t position);
+/* Selects a row that may not have been added yet. */
+void list_anchor(struct list *list, const char *cluster, const char *name, int64_t number);
+/* Back to the first row, and to following whichever is first. */
+void list_release(struct list *list);
+/* Scrolls as little as will bring the selection into `area`. */
+void list_show(struct list *list, struct rect area);

@@ -1,0 +1,134 @@
+#include "ui/page.h"
+
+#include "base/shared.h"
+#include "ui/ui.h"
+
+struct page *page_new(const struct view *view, struct place place)
+{
+    struct page *page = mem_alloc(sizeof *page);
+    page->view = view;
+    page->place = (struct place){shared_text(place.cluster), shared_text(place.group),
+                                 shared_text(place.topic), place.partition};
+    page->state = mem_alloc(view->state_size);
+    return page;
+}
+
+void page_free(struct page *page)
+{
+    if (page->view->forget)
+        page->view->forget(page->state);
+    free(page->state);
+    shared_release(page->place.cluster);
+    shared_release(page->place.group);
+    shared_release(page->place.topic);
+    list_free(&page->list);
+    vec_free(&page->sortable);
+    free(page);
+}
+
+static void locate(struct page *page, const struct snapshot *snapshot)
+{
+    struct place place = page->place;
+    page->cluster = place.cluster ? snapshot_cluster(snapshot, place.cluster) : NULL;
+    page->group = page->cluster && place.group ? cluster_view_group(page->cluster, place.group) : NULL;
+    page->partition =
+        page->group && place.topic ? group_view_partition(page->group, place.topic, place.partition) : NULL;
+}
+
+struct entry page_entry(const struct ui *ui, const struct page *page, const struct row *row)
+{
+    return (struct entry){ui, page, row,
+                          page->view->figures ? page->view->figures(row) : (struct figures){0}};
+}
+
+static double key_by_column(const struct row *row, const void *context)
+{
+    const struct entry *blank = context;
+    struct entry entry = page_entry(blank->ui, blank->page, row);
+    return blank->page->sort->key(&entry);
+}
+
+void page_refresh(struct ui *ui, struct page *page)
+{
+    if (!page->collected) {
+        locate(page, ui->snapshot);
+        list_clear(&page->list);
+        if (page->view->collect)
+            page->view->collect(ui, page);
+    }
+    if (!page->collected || !page->sorted) {
+        const struct column *column = page->sort;
+        list_sort(&page->list, &(struct ordering){.key = column && column->key ? key_by_column : NULL,
+                                                  .compare = column ? column->compare : page->view->compare,
+                                                  .context = &(struct entry){.ui = ui, .page = page},
+                                                  .inverted = page->inverted});
+    }
+    page->collected = page->sorted = true;
+}
+
+static void step_sort(struct page *page, int step)
+{
+    int count = (int)page->sortable.count, at = step > 0 ? -1 : 0;
+    if (!count)
+        return;
+    for (int i = 0; i < count; i++)
+        if (page->sort ? page->sortable.items[i] == page->sort : page->sortable.items[i]->natural)
+            at = i;
+    const struct column *column = page->sortable.items[(at + step + count) % count];
+    page->sort = column->natural ? NULL : column;
+    page->inverted = page->sorted = false;
+}
+
+/* By how many rows or lines an action moves; 0 if it does not. */
+static int distance_of(enum action action, int page_height)
+{
+    static const int all = INT32_MAX / 2;
+    int leaf = max_int(page_height - 1, 1);
+    const int distances[ACTION_COUNT] = {
+        [ACTION_UP] = -1,          [ACTION_DOWN] = 1,   [ACTION_PAGE_UP] = -leaf,
+        [ACTION_PAGE_DOWN] = leaf, [ACTION_TOP] = -all, [ACTION_BOTTOM] = all,
+    };
+    return distances[action];
+}
+
+static void move(struct page *page, enum action action)
+{
+    bool paging = action == ACTION_PAGE_UP || action == ACTION_PAGE_DOWN;
+    if (page->view->scrolls && (paging || !page->view->collect)) {
+        page->scroll = clamp_int(page->scroll + distance_of(action, page->scroll_height), 0, INT32_MAX / 2);
+        return;
+    }
+    list_select(&page->list, (int64_t)page->list.cursor + distance_of(action, page->list.shown.height));
+    page->scroll = 0;
+}
+
+bool page_act(struct page *page, enum action action)
+{
+    if (distance_of(action, 0)) {
+        move(page, action);
+    } else if (!page->view->columns) {
+        return false;
+    } else if (action == ACTION_SORT_LEFT || action == ACTION_SORT_RIGHT) {
+        step_sort(page, action == ACTION_SORT_LEFT ? -1 : 1);
+    } else if (action == ACTION_INVERT) {
+        page->inverted = !page->inverted;
+        page->sorted = false;
+    } else if (action == ACTION_PROBLEMS) {
+        page->list.problems_only = !page->list.problems_only;
+        page->collected = false;
+    } else if (action == ACTION_WIDE) {
+        page->wide = !page->wide;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+struct pen page_scroll(struct page *page, struct grid *grid, struct rect area, int lines)
+{
+    page->scroll_height = area.height;
+    page->scroll = clamp_int(page->scroll, 0, lines - area.height);
+    struct pen pen = pen_at(grid, area);
+    pen.y = -page->scroll;
+    return pen;
+}

@@ -1,0 +1,97 @@
+/* A view is a kind of screen; a page is one that is open, with what it is about and how it is sorted. */
+#pragma once
+
+#include "ui/actions.h"
+#include "ui/list.h"
+#include "ui/pen.h"
+
+struct ui;
+struct page;
+
+/* What a page is about, by name. What it is not about is NULL. */
+struct place {
+    const char *cluster, *group, *topic;
+    int32_t partition;
+};
+
+/* What groups, partitions, roll-ups, topics and clusters all have, so that they can share columns. */
+struct figures {
+    enum status status;
+    enum severity severity;
+    int64_t lag, read_lag;
+    bool lag_complete, never_catches_up;
+    double lag_seconds;
+    enum precision precision;
+    double in_rate, out_rate, eta_seconds;
+    const float *trend; /* TREND_POINTS of them, or NULL */
+};
+
+/* A row, as a column sees it. */
+struct entry {
+    const struct ui *ui;
+    const struct page *page;
+    const struct row *row;
+    struct figures figures;
+};
+
+struct column {
+    const char *title;
+    int width, most; /* it grows from one to the other where there is room */
+    int priority;    /* on a narrow screen the highest number goes first; 0 never does */
+    bool right;      /* its title is aligned right */
+    bool is_name;    /* it is as wide as the longest name, within reason */
+    bool fills;      /* it takes whatever room is left */
+    bool natural;    /* sorting by it gives the view's own order */
+    void (*draw)(struct pen *pen, const struct entry *entry);
+    /* The rest may be NULL. It can be sorted by if it has a key or a comparison. */
+    int (*measure)(const struct ui *ui, const struct page *page); /* instead of `width`; 0 hides it */
+    double (*key)(const struct entry *entry);
+    int (*compare)(const struct row *a, const struct row *b);
+};
+
+struct view {
+    const char *name;
+    void (*draw)(struct ui *ui, struct page *page, struct rect area);
+    enum action hints[10]; /* for the key bar, the most useful first */
+
+    /* The rest may be NULL. */
+    bool (*act)(struct ui *ui, struct page *page, enum action action); /* false leaves it to the default */
+    void (*collect)(struct ui *ui, struct page *page);                 /* adds the rows to its list */
+    const struct column *const *columns;                               /* ends with NULL */
+    struct figures (*figures)(const struct row *row);
+    int (*compare)(const struct row *a, const struct row *b); /* its own order; else as collected */
+
+    size_t state_size; /* of the page's `state`, which starts zeroed */
+    void (*forget)(void *state);
+    bool scrolls; /* the paging keys scroll its text, and so do the arrows if it has no rows */
+};
+
+struct page {
+    const struct view *view;
+    struct place place; /* its strings are shared blocks */
+    void *state;
+
+    /* The place in the present snapshot; each is NULL if it is not there. */
+    const struct cluster_view *cluster;
+    const struct group_view *group;
+    const struct partition_view *partition;
+
+    struct list list;
+    bool collected, sorted;
+    const struct column *sort; /* NULL for the view's own order */
+    bool inverted;
+    VEC(const struct column *) sortable; /* of those last drawn */
+    bool wide;                           /* the list alone */
+    int scroll, scroll_height;
+};
+
+struct page *page_new(const struct view *view, struct place place);
+void page_free(struct page *page);
+
+/* Finds its place in the snapshot and collects and sorts its rows, if any of that is out of date. */
+void page_refresh(struct ui *ui, struct page *page);
+/* Moving, sorting and filtering. False if the action is none of those. */
+bool page_act(struct page *page, enum action action);
+struct entry page_entry(const struct ui *ui, const struct page *page, const struct row *row);
+/* A pen for `lines` of text that scroll within `area`. */
+struct pen page_scroll(struct page *page, struct grid *grid, struct rect area, int lines);

@@ -1,0 +1,8 @@
+/* The line at the foot of the screen, where a filter or a command is typed. */
+#pragma once
+
+#include "ui/ui.h"
+
+void prompt_open(struct ui *ui, enum prompt_kind kind);
+void prompt_input(struct ui *ui, int32_t key);
+void prompt_draw(struct ui *ui, struct pen *pen);

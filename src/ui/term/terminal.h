@@ -1,0 +1,30 @@
+/* The terminal: the only user of ncurses. There is one per process. It is opened on any thread, and from
+ * then on used by one, where any call may block for as long as the link is stalled. */
+#pragma once
+
+#include "base/error.h"
+#include "base/log.h"
+#include "ui/grid.h"
+#include "ui/theme.h"
+
+struct terminal;
+
+bool terminal_is_usable(void);
+/* Adopts the user's locale, and says whether more than ASCII can be shown. Call it early: it sets the
+ * locale of the whole process. */
+bool terminal_adopt_locale(void);
+
+struct terminal *terminal_open(const struct theme *theme, bool mouse, struct log *log, struct error *error);
+/* Restores the terminal, then writes `parting` to it. */
+void terminal_close(struct terminal *terminal, const char *parting);
+
+bool terminal_has_colour(const struct terminal *terminal);
+/* Follows the window's size, and blanks the grid at that size. */
+void terminal_fit(struct terminal *terminal, struct grid *grid);
+/* Sends the cells that have changed; with `afresh`, all of them. */
+void terminal_paint(struct terminal *terminal, const struct grid *grid, bool afresh);
+void terminal_ring(struct terminal *terminal);
+/* Offers text to the clipboard by OSC 52. There is no telling whether it was taken. */
+void terminal_copy(struct terminal *terminal, const char *text);
+/* Gives the terminal back and stops the process. Returns when it is continued. */
+void terminal_suspend(struct terminal *terminal);

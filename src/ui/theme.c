@@ -1,0 +1,241 @@
+#include "ui/theme.h"
+
+#include "base/buffer.h"
+#include "base/map.h"
+#include "base/text.h"
+#include "base/vec.h"
+#include "config/ini_file.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <unistd.h>
+
+#define WORD_BREAKS " \t,"
+
+static const struct builtin {
+    const char *name, *text;
+} builtins[] = {
+#include "ui/builtin_themes.inc"
+};
+
+static const struct role_name {
+    const char *name;
+    enum role role;
+    int steps; /* of a gradient; else 0 */
+} role_names[] = {
+    {"text", ROLE_TEXT, 0},
+    {"strong", ROLE_STRONG, 0},
+    {"dim", ROLE_DIM, 0},
+    {"border", ROLE_BORDER, 0},
+    {"title", ROLE_TITLE, 0},
+    {"heading", ROLE_HEADING, 0},
+    {"key", ROLE_KEY, 0},
+    {"brand", ROLE_BRAND, 0},
+    {"tab", ROLE_TAB, 0},
+    {"selection", ROLE_SELECTION, 0},
+    {"ok", ROLE_OK, 0},
+    {"info", ROLE_INFO, 0},
+    {"unknown", ROLE_UNKNOWN, 0},
+    {"warn", ROLE_WARN, 0},
+    {"error", ROLE_ERROR, 0},
+    {"stale", ROLE_STALE, 0},
+    {"badge-ok", ROLE_BADGE_OK, 0},
+    {"badge-info", ROLE_BADGE_INFO, 0},
+    {"badge-warn", ROLE_BADGE_WARN, 0},
+    {"badge-error", ROLE_BADGE_ERROR, 0},
+    {"input", ROLE_INPUT, 0},
+    {"output", ROLE_OUTPUT, 0},
+    {"chart", ROLE_CHART, CHART_STEPS},
+    {"heat", ROLE_HEAT, HEAT_STEPS},
+};
+
+/* A role's line. It is worked out only once every file has been read, so that a theme which changes the
+ * palette alone recolours the default's roles. */
+struct rule {
+    const char *file;
+    int line;
+    const struct role_name *role;
+    bool basic;
+    char *value;
+};
+
+struct draft {
+    const char *file;
+    size_t entries;
+    struct map palette; /* of struct colour */
+    VEC(struct rule) rules;
+};
+
+static char *lowered(char *text)
+{
+    for (char *at = text; *at; at++)
+        *at = (char)(*at == '_' ? '-' : tolower((unsigned char)*at));
+    return text;
+}
+
+static bool find_colour(const struct draft *draft, bool use_palette, const char *word, struct colour *colour,
+                        struct error *error)
+{
+    const struct colour *named = use_palette ? map_get(&draft->palette, word) : NULL;
+    if (named)
+        *colour = *named;
+    return named || colour_parse(word, colour) ||
+           error_set(error,
+                     "'%s' is not a colour; write #rrggbb, 0 to 255, default, a name like red, or a name "
+                     "from [palette]",
+                     word);
+}
+
+static bool add_colour(struct draft *draft, const char *name, const char *value, struct error *error)
+{
+    struct colour colour;
+    if (!find_colour(draft, true, value, &colour, error))
+        return false;
+    free(map_remove(&draft->palette, name));
+    map_put(&draft->palette, name, mem_copy(&colour, 1, sizeof colour));
+    return true;
+}
+
+static bool add_rule(struct draft *draft, struct rule rule, const char *name, struct error *error)
+{
+    rule.role = &role_names[0];
+    for (size_t i = 1; i < COUNT_OF(role_names); i++)
+        if (text_distance(name, role_names[i].name) < text_distance(name, rule.role->name))
+            rule.role = &role_names[i];
+    if (!text_equal(name, rule.role->name))
+        return error_set(error, "there is no role '%.40s'; did you mean '%s'?", name, rule.role->name);
+    rule.value = mem_strdup(rule.value);
+    vec_push(&draft->rules, rule);
+    return true;
+}
+
+static bool visit(void *context, const struct ini_entry *entry, struct error *error)
+{
+    struct draft *draft = context;
+    bool palette = strcasecmp(entry->section, "palette") == 0,
+         basic = strcasecmp(entry->section, "basic") == 0;
+    if (!palette && !basic && strcasecmp(entry->section, "roles") != 0)
+        return error_set(error, "a theme's lines belong under [palette], [roles] or [basic]");
+    if (!entry->key)
+        return true;
+    draft->entries++;
+    char *name = lowered(mem_strdup(entry->key)), *value = lowered(ini_file_without_comment(entry->value));
+    struct rule rule = {.file = draft->file, .line = entry->line, .basic = basic, .value = value};
+    bool added = palette ? add_colour(draft, name, value, error) : add_rule(draft, rule, name, error);
+    free(name);
+    free(value);
+    return added;
+}
+
+static bool *attribute_of(struct style *style, const char *word)
+{
+    return text_equal(word, "bold")        ? &style->bold
+           : text_equal(word, "dim")       ? &style->dim
+           : text_equal(word, "underline") ? &style->underline
+           : text_equal(word, "reverse")   ? &style->reverse
+                                           : NULL;
+}
+
+static bool parse_style(const struct draft *draft, const struct rule *rule, struct style *style,
+                        struct error *error)
+{
+    *style = (struct style){0};
+    struct colour *next = &style->foreground;
+    char *rest = NULL, *word = strtok_r(rule->value, WORD_BREAKS, &rest);
+    if (!word)
+        return error_set(error, "%s has no value; write a colour, or default", rule->role->name);
+    for (; word; word = strtok_r(NULL, WORD_BREAKS, &rest)) {
+        if (attribute_of(style, word))
+            *attribute_of(style, word) = true;
+        else if (text_equal(word, "on"))
+            next = &style->background;
+        else if (!next)
+            return error_set(error, "'%s' is one word too many; write COLOUR on COLOUR bold", word);
+        else if (find_colour(draft, !rule->basic, word, next, error))
+            next = NULL;
+        else
+            return false;
+    }
+    return next != &style->background || error_set(error, "'on' wants a colour after it");
+}
+
+static bool parse_gradient(const struct draft *draft, const struct rule *rule, struct style *styles,
+                           struct error *error)
+{
+    struct colour stops[HEAT_STEPS];
+    int count = 0, steps = rule->role->steps;
+    char *rest = NULL, *word = strtok_r(rule->value, WORD_BREAKS, &rest);
+    for (; word && count < steps; word = strtok_r(NULL, WORD_BREAKS, &rest))
+        if (!find_colour(draft, !rule->basic, word, &stops[count++], error))
+            return false;
+    if (word || !count)
+        return error_set(error, "%s takes from 1 to %d colours", rule->role->name, steps);
+    for (int step = 0; step < steps; step++) {
+        double place = (double)step * (count - 1) / (steps - 1);
+        int below = (int)place, above = below + 1 < count ? below + 1 : below;
+        styles[step] = (struct style){.foreground = colour_mix(stops[below], stops[above], place - below)};
+    }
+    return true;
+}
+
+static bool apply_rules(struct theme *theme, const struct draft *draft, struct error *error)
+{
+    vec_each(rule, &draft->rules) {
+        struct style *style = (rule->basic ? theme->basic : theme->full) + rule->role->role;
+        if (!(rule->role->steps ? parse_gradient : parse_style)(draft, rule, style, error))
+            return error_set(error, "%s:%d: %s", rule->file, rule->line, error->text);
+    }
+    return true;
+}
+
+const char *theme_builtin_name(size_t index)
+{
+    return index < COUNT_OF(builtins) ? builtins[index].name : NULL;
+}
+
+static bool refuse_name(const char *name, struct error *error)
+{
+    struct buffer known = {0};
+    for (size_t i = 0; i < COUNT_OF(builtins); i++)
+        buffer_printf(&known, "%s%s", i ? ", " : "", builtins[i].name);
+    error_set(error, "there is no theme or file '%s'; the built-in themes are %s", name, known.data);
+    buffer_free(&known);
+    return false;
+}
+
+static bool read_theme(struct draft *draft, const char *name, struct error *error)
+{
+    draft->file = name;
+    draft->entries = 0;
+    for (size_t i = 0; i < COUNT_OF(builtins); i++)
+        if (strcasecmp(name, builtins[i].name) == 0)
+            return ini_file_parse(name, builtins[i].text, visit, draft, error);
+    if (!strchr(name, '/') && access(name, F_OK) != 0)
+        return refuse_name(name, error);
+    return ini_file_read(name, visit, draft, error) &&
+           (draft->entries || error_set(error, "%s:1: the theme is empty; begin with [palette]", name));
+}
+
+bool theme_load(struct theme *theme, const char *name, struct error *error)
+{
+    *theme = (struct theme){0};
+    struct draft draft = {0};
+    bool loaded = read_theme(&draft, "default", error) && (!name || read_theme(&draft, name, error)) &&
+                  apply_rules(theme, &draft, error);
+    /* It must not inherit the default theme's colours through [basic]. */
+    if (loaded && theme_is_colourless(theme))
+        memcpy(theme->basic, theme->full, sizeof theme->basic);
+    vec_each(rule, &draft.rules)
+        free(rule->value);
+    vec_free(&draft.rules);
+    map_free(&draft.palette, free);
+    return loaded;
+}
+
+bool theme_is_colourless(const struct theme *theme)
+{
+    for (enum role role = 0; role < ROLE_COUNT; role++)
+        if (theme->full[role].foreground.kind || theme->full[role].background.kind)
+            return false;
+    return true;
+}

@@ -1,0 +1,265 @@
+#include "ui/ui.h"
+
+#include "base/shared.h"
+#include "base/text.h"
+#include "ui/frame.h"
+#include "ui/views/views.h"
+
+#include <string.h>
+
+#define DEFAULT_SPAN_MS (30 * MINUTE_MS)
+#define MESSAGE_MS (6 * SECOND_MS)
+/* A quiet group may rightly go half a minute between reads. */
+#define FRESH_MS (35 * SECOND_MS)
+
+enum {
+    FRESH_INTERVALS = 3,
+    MAX_CLIPBOARD_BYTES = 56000, /* in base64, what the strictest common terminals accept */
+    MAX_CHART_COLUMNS = 240,
+};
+
+struct ui *ui_new(const struct options *options, const struct dashboard_link *link, struct log *log,
+                  struct error *error)
+{
+    struct ui *ui = mem_alloc(sizeof *ui);
+    *ui = (struct ui){.options = options,
+                      .link = link,
+                      .log = log,
+                      .snapshot = shared_new(sizeof(struct snapshot), NULL),
+                      .span_ms = options->ui.span_ms ? options->ui.span_ms : DEFAULT_SPAN_MS};
+    vec_push(&ui->pages, page_new(&view_groups, (struct place){0}));
+    if (keymap_load(&ui->keymap, &options->ui.bindings, error))
+        return ui;
+    ui_free(ui);
+    return NULL;
+}
+
+void ui_free(struct ui *ui)
+{
+    ui_unwind(ui, 0);
+    vec_free(&ui->pages);
+    keymap_free(&ui->keymap);
+    grid_free(&ui->grid);
+    shared_release(ui->snapshot);
+    shared_release(ui->asked);
+    shared_release(ui->peeked);
+    buffer_free(&ui->typed);
+    free(ui->effects.clipboard);
+    free(ui->scope);
+    free(ui->message);
+    free(ui);
+}
+
+static void outdate_pages(struct ui *ui)
+{
+    vec_each(page, &ui->pages)
+        (*page)->collected = false;
+}
+
+/* Looks only at what is bad now, which is seldom much. */
+static bool has_turned_bad(const struct snapshot *before, const struct cluster_view *cluster)
+{
+    const struct cluster_view *earlier = snapshot_cluster(before, cluster->name);
+    for (size_t i = 0; earlier && i < cluster->group_count; i++) {
+        const struct group_view *group = cluster->groups[i];
+        if (!severity_alarms(group->severity))
+            continue;
+        const struct group_view *was = cluster_view_group(earlier, group->name);
+        if (was && was->severity < group->severity)
+            return true;
+    }
+    return false;
+}
+
+static bool is_present(const struct snapshot *snapshot)
+{
+    return snapshot->time_ms >= snapshot->latest_ms;
+}
+
+void ui_take_snapshot(struct ui *ui, const struct snapshot *snapshot)
+{
+    if (ui->options->ui.bell && is_present(ui->snapshot) && is_present(snapshot))
+        for (size_t i = 0; i < snapshot->cluster_count; i++)
+            ui->effects.ring |= has_turned_bad(ui->snapshot, snapshot->clusters[i]);
+    shared_release(ui->snapshot);
+    ui->snapshot = snapshot;
+    outdate_pages(ui);
+}
+
+void ui_take_peek(struct ui *ui, const struct peek_result *result)
+{
+    if (result->id != ui->peek_id) {
+        shared_release(result);
+        return;
+    }
+    shared_release(ui->peeked);
+    ui->peeked = result;
+    outdate_pages(ui);
+}
+
+struct page *ui_page(struct ui *ui)
+{
+    struct page *page = ui->pages.items[ui->pages.count - 1];
+    page_refresh(ui, page);
+    return page;
+}
+
+void ui_unwind(struct ui *ui, size_t depth)
+{
+    while (ui->pages.count > depth)
+        page_free(ui->pages.items[--ui->pages.count]);
+}
+
+struct page *ui_open(struct ui *ui, const struct view *view, struct place place)
+{
+    /* Made first, since `place` may point into a page that is about to close. */
+    struct page *page = page_new(view, place);
+    for (size_t depth = 1; depth < ui->pages.count; depth++)
+        if (text_equal(ui->pages.items[depth]->view->name, view->name))
+            ui_unwind(ui, depth);
+    vec_push(&ui->pages, page);
+    return page;
+}
+
+void ui_set_scope(struct ui *ui, const char *cluster)
+{
+    mem_replace(&ui->scope, cluster);
+    for (size_t depth = 0; depth < ui->pages.count; depth++) {
+        struct page *page = ui->pages.items[depth];
+        if (page->place.cluster || page->view == &view_clusters)
+            ui_unwind(ui, depth);
+        else
+            list_release(&page->list);
+    }
+    outdate_pages(ui);
+}
+
+void ui_travel(struct ui *ui, int64_t time_ms)
+{
+    const struct snapshot *snapshot = ui->snapshot;
+    if (!time_ms || time_ms >= snapshot->latest_ms) {
+        ui->at_ms = 0;
+        return;
+    }
+    ui->at_ms = max64(time_ms, max64(snapshot->earliest_ms, 1));
+    if (time_ms < snapshot->earliest_ms)
+        ui_say(ui, ROLE_WARN, "History begins at %s", units_clock(snapshot->earliest_ms, false).text);
+}
+
+void ui_say(struct ui *ui, enum role role, const char *format, ...)
+{
+    struct buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    free(ui->message);
+    ui->message = buffer_take(&text);
+    ui->message_role = role;
+    ui->message_ms = ui->clock_ms;
+}
+
+bool ui_copy(struct ui *ui, const char *text)
+{
+    if (strlen(text) > MAX_CLIPBOARD_BYTES)
+        return false;
+    mem_replace(&ui->effects.clipboard, text);
+    return true;
+}
+
+bool ui_in_scope(const struct ui *ui, const struct cluster_view *cluster)
+{
+    return !ui->scope || text_equal(ui->scope, cluster->name);
+}
+
+const struct cluster_view *ui_cluster(const struct ui *ui)
+{
+    if (ui->scope)
+        return snapshot_cluster(ui->snapshot, ui->scope);
+    return ui->snapshot->cluster_count == 1 ? ui->snapshot->clusters[0] : NULL;
+}
+
+const struct cluster_options *ui_cluster_options(const struct ui *ui, const char *cluster)
+{
+    vec_each(options, &ui->options->clusters)
+        if (text_equal(options->name, cluster))
+            return options;
+    return NULL;
+}
+
+int64_t ui_staleness_ms(const struct ui *ui, const struct cluster_view *cluster, int64_t read_ms)
+{
+    int64_t age_ms = read_ms ? ui->snapshot->time_ms - read_ms : 0;
+    const struct cluster_options *options = ui_cluster_options(ui, cluster->name);
+    return age_ms > max64(FRESH_MS, options ? FRESH_INTERVALS * options->interval_ms : 0) ? age_ms : 0;
+}
+
+struct label ui_key(const struct ui *ui, enum action action)
+{
+    int32_t key = keymap_key(&ui->keymap, action);
+    struct label command;
+    (void)snprintf(command.text, sizeof command.text, ":%s", action_table[action].name);
+    return key ? input_name(key) : command;
+}
+
+void ui_watch(struct ui *ui, const struct cluster_view *cluster, const struct group_view *group)
+{
+    vec_push(&ui->wanted->visible, (struct group_ref){shared_text(cluster->name), shared_text(group->name)});
+}
+
+const struct chart *ui_chart(struct ui *ui, struct place place, int columns, bool opened)
+{
+    struct focus *focus = ui->wanted;
+    if (!focus->group) {
+        focus->cluster = shared_text(place.cluster);
+        focus->group = shared_text(place.group);
+        focus->topic = shared_text(place.topic);
+        focus->partition = place.partition;
+        focus->columns = (size_t)clamp_int(columns, TREND_POINTS, MAX_CHART_COLUMNS);
+        focus->opened = opened;
+    }
+    const struct chart *chart = ui->snapshot->chart;
+    bool answers = chart && text_equal(chart->cluster, place.cluster) &&
+                   text_equal(chart->group, place.group) && text_equal(chart->topic, place.topic) &&
+                   (!place.topic || chart->partition == place.partition);
+    return answers ? chart : NULL;
+}
+
+static bool same_focus(const struct focus *a, const struct focus *b)
+{
+    bool same = a->at_ms == b->at_ms && a->span_ms == b->span_ms && a->columns == b->columns &&
+                a->opened == b->opened && a->partition == b->partition && text_equal(a->topic, b->topic) &&
+                text_equal(a->group, b->group) && text_equal(a->cluster, b->cluster) &&
+                a->visible.count == b->visible.count;
+    for (size_t i = 0; same && i < a->visible.count; i++)
+        same = text_equal(a->visible.items[i].group, b->visible.items[i].group) &&
+               text_equal(a->visible.items[i].cluster, b->visible.items[i].cluster);
+    return same;
+}
+
+void ui_draw(struct ui *ui)
+{
+    if (ui->clock_ms - ui->message_ms > MESSAGE_MS)
+        mem_replace(&ui->message, NULL);
+    ui->wanted = focus_new();
+    ui->wanted->at_ms = ui->at_ms;
+    ui->wanted->span_ms = ui->span_ms;
+
+    struct page *page = ui_page(ui);
+    if (page->group)
+        ui_watch(ui, page->cluster, page->group);
+    struct rect area = {.width = ui->grid.width, .height = ui->grid.height};
+    frame_draw_header(ui, &area);
+    frame_draw_footer(ui, &area);
+    page->view->draw(ui, page, area);
+
+    /* A snapshot answers each focus, so sending the same one again would never end. */
+    if (!ui->asked || !same_focus(ui->asked, ui->wanted)) {
+        shared_release(ui->asked);
+        ui->asked = shared_retain(ui->wanted);
+        mailbox_put(ui->link->focus, ui->wanted);
+    } else {
+        shared_release(ui->wanted);
+    }
+    ui->wanted = NULL;
+}

@@ -1,0 +1,91 @@
+/* The state of the dashboard: keys and snapshots go in, a grid of cells and requests to the engine come
+ * out. It knows nothing of the terminal and has no clock, so it can be driven by a test. One thread. */
+#pragma once
+
+#include "ui/actions.h"
+#include "ui/dashboard.h"
+#include "ui/input.h"
+#include "ui/page.h"
+
+/* What is wanted of the terminal. Whoever carries it out clears it. */
+struct effects {
+    bool quit, keep_screen, repaint, ring;
+    char *clipboard; /* owned */
+};
+
+enum prompt_kind {
+    PROMPT_NONE,
+    PROMPT_FILTER,
+    PROMPT_COMMAND
+};
+
+struct ui {
+    const struct options *options;
+    const struct dashboard_link *link;
+    struct log *log;
+    struct keymap keymap;
+    struct grid grid;
+    struct effects effects;
+    int64_t clock_ms; /* set by the caller; it only times messages out */
+
+    const struct snapshot *snapshot; /* never NULL: an empty one stands in for the first */
+    char *scope;                     /* the cluster whose tab is chosen; NULL for all */
+    int64_t at_ms, span_ms;          /* as in a focus */
+    VEC(struct page *) pages;        /* the list of groups first, the one on screen last */
+
+    struct focus *wanted;             /* by the frame being drawn */
+    const struct focus *asked;        /* the last that was sent */
+    uint64_t peek_id;                 /* of the last request */
+    const struct peek_result *peeked; /* its answer, or NULL while it is awaited */
+
+    enum prompt_kind prompt;
+    struct buffer typed;
+    char *message; /* in place of the key bar, for a moment; or NULL */
+    enum role message_role;
+    int64_t message_ms;
+    bool remarks_dismissed;
+};
+
+/* Fails on a bad key binding. The arguments outlive it. */
+struct ui *ui_new(const struct options *options, const struct dashboard_link *link, struct log *log,
+                  struct error *error);
+void ui_free(struct ui *ui);
+
+/* Both take their argument over. */
+void ui_take_snapshot(struct ui *ui, const struct snapshot *snapshot);
+void ui_take_peek(struct ui *ui, const struct peek_result *result);
+void ui_input(struct ui *ui, struct input input);
+/* Draws into a grid that has just been reset, and tells the engine if what is looked at has changed. */
+void ui_draw(struct ui *ui);
+
+/* The rest is for the views. */
+
+/* The page on screen, with its rows up to date. */
+struct page *ui_page(struct ui *ui);
+/* Shows a page above the present one, or in place of an earlier page of the same view. */
+struct page *ui_open(struct ui *ui, const struct view *view, struct place place);
+/* Closes pages until `depth` are left. */
+void ui_unwind(struct ui *ui, size_t depth);
+void ui_act(struct ui *ui, enum action action);
+/* Chooses a cluster's tab, or with NULL all of them. */
+void ui_set_scope(struct ui *ui, const char *cluster);
+/* Shows the state at a time; at 0, or at any time that has not passed yet, now. */
+void ui_travel(struct ui *ui, int64_t time_ms);
+void ui_say(struct ui *ui, enum role role, const char *format, ...) __attribute__((format(printf, 3, 4)));
+/* `text` is safe to show already. False if it is too long for a terminal to take. */
+bool ui_copy(struct ui *ui, const char *text);
+
+bool ui_in_scope(const struct ui *ui, const struct cluster_view *cluster);
+/* The one cluster that is shown; NULL if there are several, or none. */
+const struct cluster_view *ui_cluster(const struct ui *ui);
+/* How to reach a cluster; NULL in the demo and in a replay. */
+const struct cluster_options *ui_cluster_options(const struct ui *ui, const char *cluster);
+/* The age of figures read at `read_ms`, if that is too long ago to pass for now; else 0. */
+int64_t ui_staleness_ms(const struct ui *ui, const struct cluster_view *cluster, int64_t read_ms);
+/* The name of an action's key; of its command if it has none. */
+struct label ui_key(const struct ui *ui, enum action action);
+
+/* While drawing: has a group refreshed first, as one that is on screen. */
+void ui_watch(struct ui *ui, const struct cluster_view *cluster, const struct group_view *group);
+/* While drawing: asks for the past of a group or a partition. NULL until a snapshot has brought it. */
+const struct chart *ui_chart(struct ui *ui, struct place place, int columns, bool opened);

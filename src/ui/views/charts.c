@@ -1,0 +1,114 @@
+#include "ui/views/charts.h"
+
+#include "base/text.h"
+#include "ui/views/columns.h"
+#include "ui/views/views.h"
+#include "ui/widgets/marks.h"
+#include "ui/widgets/panel.h"
+
+enum {
+    NOISE_SECONDS = 20,
+    TWO_ROWS_NEED_LINES = 22,
+};
+
+static void add_marks(struct time_axis *axis, const struct cluster_view *cluster,
+                      const struct group_view *group, const struct partition_view *partition)
+{
+    for (size_t i = 0; i < cluster->event_count; i++) {
+        const struct event *event = cluster->events[i];
+        /* The verdict in force is marked where its trouble began, not where it was noticed. */
+        bool superseded =
+            event->kind == EVENT_VERDICT && group->since_ms && event->time_ms >= group->since_ms;
+        if (event->time_ms > axis->from_ms && !superseded && text_equal(event->group, group->name))
+            vec_push(&axis->marks,
+                     (struct plot_mark){event->time_ms, role_of_alarm(event->severity, ROLE_INFO), false});
+    }
+    int64_t since_ms = partition ? partition->since_ms : group->since_ms;
+    enum severity severity = partition ? partition->severity : group->severity;
+    if (since_ms)
+        vec_push(&axis->marks,
+                 (struct plot_mark){since_ms, role_of_alarm(severity, ROLE_INFO), severity_alarms(severity)});
+}
+
+struct charts charts_open(struct ui *ui, const struct cluster_view *cluster, const struct group_view *group,
+                          const struct partition_view *partition, int width, bool opened)
+{
+    const struct snapshot *snapshot = ui->snapshot;
+    struct charts charts = {
+        .ui = ui,
+        .past = ui_chart(ui, place_of(cluster, group, partition),
+                         width - PLOT_GUTTER - panel_columns(&ui->grid), opened),
+        .axis = {snapshot->time_ms - snapshot->span_ms, snapshot->time_ms, {0}},
+        .now = partition ? figures_of_partition(partition) : figures_of_group(group),
+    };
+    if (charts.past) {
+        charts.axis.from_ms = charts.past->from_ms;
+        charts.axis.to_ms = charts.past->from_ms + (int64_t)charts.past->columns * charts.past->step_ms;
+    }
+    add_marks(&charts.axis, cluster, group, partition);
+    return charts;
+}
+
+void charts_close(struct charts *charts)
+{
+    vec_free(&charts->axis.marks);
+}
+
+void charts_draw_lag(const struct charts *charts, struct rect area)
+{
+    const struct figures *now = &charts->now;
+    struct grid *grid = &charts->ui->grid;
+    struct panel panel = panel_draw(grid, area, "Lag");
+    pen_printf(&panel.title, ROLE_STRONG, "%s ", marks_lag(now->lag, now->lag_complete).text);
+    panel_note(&panel, ROLE_DIM, "last %s", marks_span(charts->ui->span_ms).text);
+    /* The group's own trend stands in for a moment, so that moving down a list does not flicker. */
+    struct series lag = charts->past ? (struct series){charts->past->lag, charts->past->columns}
+                                     : (struct series){now->trend, now->trend ? TREND_POINTS : 0};
+    plot_area(grid, panel.inside, &charts->axis, lag, PLOT_COUNT, figures_noise(now->in_rate),
+              !severity_alarms(now->severity));
+}
+
+void charts_draw_behind(const struct charts *charts, struct rect area)
+{
+    const struct figures *now = &charts->now;
+    struct grid *grid = &charts->ui->grid;
+    struct panel panel = panel_draw(grid, area, "Behind");
+    pen_printf(&panel.title, ROLE_STRONG, "%s ", marks_behind(now->lag_seconds, now->precision).text);
+    struct series behind = {0};
+    if (charts->past)
+        behind = (struct series){charts->past->lag_seconds, charts->past->columns};
+    plot_area(grid, panel.inside, &charts->axis, behind, PLOT_SECONDS, NOISE_SECONDS,
+              !severity_alarms(now->severity));
+}
+
+void charts_draw_rates(const struct charts *charts, struct rect area)
+{
+    struct grid *grid = &charts->ui->grid;
+    struct panel panel = panel_draw(grid, area, "Rates");
+    panel_note(&panel, ROLE_OUTPUT, "%s out %s/s", grid->colourless ? "━" : "─",
+               units_rate(charts->now.out_rate).text);
+    panel_note(&panel, ROLE_INPUT, "─ in %s/s", units_rate(charts->now.in_rate).text);
+    struct series input = {0}, output = {0};
+    if (charts->past) {
+        input = (struct series){charts->past->in_rate, charts->past->columns};
+        output = (struct series){charts->past->out_rate, charts->past->columns};
+    }
+    plot_rates(grid, panel.inside, &charts->axis, input, output);
+}
+
+void charts_draw(const struct charts *charts, struct rect area)
+{
+    int across = area.width / CHARTS_LEAST_COLUMNS;
+    if (area.height < CHARTS_LEAST_LINES - 1)
+        return;
+    if (across >= 2 && area.height >= TWO_ROWS_NEED_LINES) {
+        charts_draw_lag(charts, rect_cut_top(&area, area.height / 2));
+        charts_draw_behind(charts, rect_cut_left(&area, area.width / 2));
+    } else {
+        charts_draw_lag(charts, rect_cut_left(&area, area.width / clamp_int(across, 1, 3)));
+        if (across >= 3)
+            charts_draw_behind(charts, rect_cut_left(&area, area.width / 2));
+    }
+    if (across >= 2)
+        charts_draw_rates(charts, area);
+}

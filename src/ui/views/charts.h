@@ -1,0 +1,28 @@
+/* The charts of a group or of one partition, each in a panel, marked with the group's events. */
+#pragma once
+
+#include "ui/ui.h"
+#include "ui/widgets/plot.h"
+
+enum {
+    CHARTS_LEAST_LINES = 6,
+    CHARTS_LEAST_COLUMNS = 38, /* for one chart */
+};
+
+struct charts {
+    struct ui *ui;
+    const struct chart *past; /* NULL until the engine has answered */
+    struct time_axis axis;
+    struct figures now;
+};
+
+/* Asks for the past, as finely as `width` cells can show it. `partition` is NULL for the whole group. */
+struct charts charts_open(struct ui *ui, const struct cluster_view *cluster, const struct group_view *group,
+                          const struct partition_view *partition, int width, bool opened);
+void charts_close(struct charts *charts);
+
+void charts_draw_lag(const struct charts *charts, struct rect area);
+void charts_draw_behind(const struct charts *charts, struct rect area);
+void charts_draw_rates(const struct charts *charts, struct rect area);
+/* As many of the three as fit, side by side or in two rows. */
+void charts_draw(const struct charts *charts, struct rect area);

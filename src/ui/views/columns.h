@@ -1,0 +1,26 @@
+/* The columns that several views share, and the figures that those columns read. */
+#pragma once
+
+#include "ui/page.h"
+
+extern const struct column column_status, column_cluster, column_lag, column_read_lag, column_trend,
+    column_behind, column_in_rate, column_out_rate, column_catch_up;
+
+/* For a view's own column of names. */
+void columns_draw_name(struct pen *pen, const struct entry *entry);
+int columns_compare_names(const struct row *a, const struct row *b);
+/* Makes the status column wide enough. Call it for each row collected. */
+void columns_fit_status(struct list *list, enum status status);
+/* For sorting: NaN for a count that is not known. */
+double columns_key(int64_t count);
+
+struct figures figures_of_group(const struct group_view *group);
+struct figures figures_of_partition(const struct partition_view *partition);
+/* The sum of no parts. */
+struct figures figures_none(void);
+/* Lags and rates add up; the worst status and the longest times win. */
+void figures_add(struct figures *sum, const struct figures *part);
+/* The lag below which a chart shows only the noise of commits. */
+double figures_noise(double in_rate);
+/* Negative if `a` is the more urgent; 0 for two that are equally healthy, so that those stand still. */
+int figures_compare(const struct figures *a, const struct figures *b);

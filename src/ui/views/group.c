@@ -1,0 +1,210 @@
+/* One group: its verdict, its charts, the heatmap, and its partitions or a roll-up of them. */
+#include "base/text.h"
+#include "ui/views/charts.h"
+#include "ui/views/columns.h"
+#include "ui/views/partitions.h"
+#include "ui/views/rollup.h"
+#include "ui/views/table.h"
+#include "ui/views/verdict.h"
+#include "ui/views/views.h"
+#include "ui/widgets/heatmap.h"
+
+enum {
+    ALL_CHARTS_NEED_COLUMNS = 3 * CHARTS_LEAST_COLUMNS,
+    ALL_CHARTS_NEED_LINES = 14,
+    LEAST_TABLE_LINES = 5,
+    STORY_SHARE = 3, /* at most a third of the screen, until the whole of it is asked for */
+};
+
+/* What the middle of the screen shows. Where all the charts fit, the first two are the same. */
+enum pane {
+    PANE_LAG_AND_HEAT,
+    PANE_BEHIND_AND_RATES,
+    PANE_STORY,
+    PANE_HEAT,
+    PANE_COUNT
+};
+
+struct state {
+    enum rollup_by by;
+    struct rollups rollups;
+    /* After opening a roll-up, only its partitions are listed. */
+    struct {
+        enum rollup_by by;
+        char *key, *name;
+    } opened;
+    enum pane pane;
+    bool all_charts_fit, story_fits;
+    struct heatmap heatmap;
+};
+
+static const struct view view_rollup;
+
+static void forget(void *block)
+{
+    struct state *state = block;
+    rollups_free(&state->rollups);
+    heatmap_free(&state->heatmap);
+    free(state->opened.key);
+    free(state->opened.name);
+}
+
+static void collect_partitions(struct ui *ui, struct page *page)
+{
+    (void)ui;
+    const struct state *state = page->state;
+    for (size_t i = 0; page->group && i < page->group->partition_count; i++) {
+        const struct partition_view *partition = &page->group->partitions[i];
+        char spare[32];
+        if (!state->opened.key ||
+            text_equal(state->opened.key, rollup_key(partition, state->opened.by, spare)))
+            partitions_add(page, partition);
+    }
+}
+
+static void collect_rollups(struct ui *ui, struct page *page)
+{
+    (void)ui;
+    struct state *state = page->state;
+    if (!page->group)
+        return;
+    rollups_build(&state->rollups, page->group, state->by);
+    vec_each(rollup, &state->rollups) {
+        const struct figures *figures = &rollup->figures;
+        if (!list_admits(&page->list, figures->severity, rollup->name, rollup->host,
+                         status_name(figures->status)))
+            continue;
+        columns_fit_status(&page->list, figures->status);
+        /* Members may share a client id, so their position tells them apart. */
+        int64_t number = state->by == BY_MEMBER ? rollup - state->rollups.items : 0;
+        list_add(&page->list, (struct row){page->cluster, page->group, rollup, rollup->name, number});
+    }
+}
+
+static const struct partition_view *selected_partition(const struct page *page)
+{
+    const struct row *row = list_selected(&page->list);
+    return row && page->view == &view_group ? row->item : NULL;
+}
+
+static void draw_table(struct ui *ui, struct page *page, struct rect area)
+{
+    static const char *const titles[BY_COUNT] = {"Partitions", "By topic", "By member", "By broker"};
+    const struct state *state = page->state;
+    struct panel panel = panel_draw(&ui->grid, area, titles[state->by]);
+    if (state->opened.key) {
+        pen_put(&panel.title, ROLE_DIM, "of ");
+        pen_name(&panel.title, ROLE_STRONG, state->opened.name, pen_room(&panel.title) / 2);
+        pen_put(&panel.title, ROLE_DIM, " ");
+    }
+    table_draw(ui, page, &panel, state->opened.key ? "It has no partitions." : "No partitions are known.");
+}
+
+static void draw_heatmap(struct page *page, const struct charts *charts, struct rect area)
+{
+    struct state *state = page->state;
+    struct panel panel = panel_draw(
+        &charts->ui->grid, area, area.width > 2 * CHARTS_LEAST_COLUMNS ? "Behind, by partition" : "Heatmap");
+    heatmap_draw(&state->heatmap, &panel, &charts->axis, charts->past, page->group, selected_partition(page));
+}
+
+static void draw_charts(struct ui *ui, struct page *page, struct rect area)
+{
+    struct state *state = page->state;
+    state->all_charts_fit = area.width >= ALL_CHARTS_NEED_COLUMNS && area.height >= ALL_CHARTS_NEED_LINES;
+    bool halved =
+        !state->all_charts_fit && state->pane != PANE_HEAT && area.width >= 2 * CHARTS_LEAST_COLUMNS;
+    struct charts charts =
+        charts_open(ui, page->cluster, page->group, NULL, halved ? area.width / 2 : area.width, true);
+    struct rect half = halved ? rect_cut_left(&area, area.width / 2) : area;
+    if (state->pane == PANE_HEAT) {
+        draw_heatmap(page, &charts, area);
+    } else if (state->all_charts_fit) {
+        int wanted = heatmap_lines_wanted(page->group) + panel_rows(&ui->grid);
+        draw_heatmap(page, &charts, rect_cut_bottom(&area, min_int(wanted, area.height / 2 + 1)));
+        charts_draw(&charts, area);
+    } else if (state->pane == PANE_BEHIND_AND_RATES) {
+        if (halved)
+            charts_draw_behind(&charts, half);
+        charts_draw_rates(&charts, area);
+    } else {
+        charts_draw_lag(&charts, half);
+        if (halved)
+            draw_heatmap(page, &charts, area);
+    }
+    charts_close(&charts);
+}
+
+static void draw(struct ui *ui, struct page *page, struct rect area)
+{
+    struct state *state = page->state;
+    if (!page->group) {
+        verdict_draw_absent(ui, page, area);
+        return;
+    }
+    int wanted = verdict_height(ui, page->group, area.width), share = area.height / STORY_SHARE;
+    int story_height = min_int(wanted, state->pane == PANE_STORY ? area.height - LEAST_TABLE_LINES : share);
+    state->story_fits = wanted <= share;
+    if (!page->wide && state->pane != PANE_HEAT && story_height > panel_rows(&ui->grid))
+        verdict_draw(ui, rect_cut_top(&area, story_height), page->cluster, page->group);
+
+    int table_lines = min_int(table_height(ui, page), max_int(area.height / 3 + 1, LEAST_TABLE_LINES + 2));
+    if (!page->wide && page->group->partition_count && area.height - table_lines >= CHARTS_LEAST_LINES)
+        draw_charts(ui, page, rect_cut_top(&area, area.height - table_lines));
+    draw_table(ui, page, area);
+}
+
+static void list_by(struct page *page, enum rollup_by by, const struct rollup *opened)
+{
+    struct state *state = page->state;
+    mem_replace(&state->opened.key, opened ? opened->key : NULL);
+    mem_replace(&state->opened.name, opened ? opened->name : NULL);
+    state->opened.by = state->by;
+    state->by = by;
+    page->view = by == BY_PARTITION ? &view_group : &view_rollup;
+    page->sort = NULL;
+    page->sortable.count = 0;
+    page->inverted = page->collected = false;
+    pattern_set(&page->list.filter, NULL);
+    list_release(&page->list);
+}
+
+static void next_pane(struct state *state)
+{
+    do
+        state->pane = (state->pane + 1) % PANE_COUNT;
+    while ((state->pane == PANE_BEHIND_AND_RATES && state->all_charts_fit) ||
+           (state->pane == PANE_STORY && state->story_fits));
+}
+
+static bool act(struct ui *ui, struct page *page, enum action action)
+{
+    struct state *state = page->state;
+    const struct row *row = list_selected(&page->list);
+    const struct partition_view *partition = selected_partition(page);
+    bool filtered = page->list.filter.text || page->list.problems_only;
+    if (action == ACTION_ROLLUP)
+        list_by(page, (state->by + 1) % BY_COUNT, NULL);
+    else if (action == ACTION_CHARTS)
+        next_pane(state);
+    else if (action == ACTION_BACK && state->opened.key && !filtered)
+        list_by(page, state->opened.by, NULL);
+    else if (action == ACTION_OPEN && partition)
+        ui_open(ui, &view_partition, place_of(page->cluster, page->group, partition));
+    else if (action == ACTION_OPEN && row)
+        list_by(page, BY_PARTITION, row->item);
+    else
+        return peek_act(ui, action, page->cluster, page->group, partition);
+    return true;
+}
+
+#define GROUP_VIEW                                                                                           \
+    .name = "group", .draw = draw, .act = act, .state_size = sizeof(struct state), .forget = forget,         \
+    .hints = {ACTION_OPEN, ACTION_ROLLUP, ACTION_CHARTS, ACTION_NOTE,    ACTION_RECORD,                      \
+              ACTION_BACK, ACTION_EVENTS, ACTION_LONGER, ACTION_EARLIER, ACTION_TOP_KEYS}
+
+const struct view view_group = {GROUP_VIEW, .collect = collect_partitions, .columns = partition_columns,
+                                .figures = partitions_figures, .compare = partitions_compare};
+
+static const struct view view_rollup = {GROUP_VIEW, .collect = collect_rollups, .columns = rollup_columns,
+                                        .figures = rollup_figures, .compare = rollup_compare};

@@ -1,0 +1,214 @@
+/* The first screen: every group, worst first, with the story of the one that is selected. */
+#include "base/text.h"
+#include "ui/views/charts.h"
+#include "ui/views/columns.h"
+#include "ui/views/table.h"
+#include "ui/views/verdict.h"
+#include "ui/views/views.h"
+#include "ui/widgets/marks.h"
+
+#include <math.h>
+
+enum {
+    STORY_LINES = 4,
+    CHARTS_NEED_ROWS = 32, /* on a screen this tall, charts keep their place however many groups there are */
+    SKEW_NOISE_SECONDS = 10,
+};
+
+static bool reads_topic(const struct group_view *group, const char *topic)
+{
+    const char *last = NULL;
+    for (size_t i = 0; i < group->partition_count; last = group->partitions[i++].topic)
+        if (group->partitions[i].topic != last && text_equal(group->partitions[i].topic, topic))
+            return true;
+    return false;
+}
+
+static bool shows_cluster(const struct ui *ui, const struct page *page, const struct cluster_view *cluster)
+{
+    return page->place.cluster ? cluster == page->cluster : ui_in_scope(ui, cluster);
+}
+
+static void collect(struct ui *ui, struct page *page)
+{
+    for (size_t c = 0; c < ui->snapshot->cluster_count; c++) {
+        const struct cluster_view *cluster = ui->snapshot->clusters[c];
+        for (size_t i = 0, count = shows_cluster(ui, page, cluster) ? cluster->group_count : 0; i < count;
+             i++) {
+            const struct group_view *group = cluster->groups[i];
+            if (page->place.topic && !reads_topic(group, page->place.topic))
+                continue;
+            if (!list_admits(&page->list, group->severity, group->name, NULL, status_name(group->status)))
+                continue;
+            columns_fit_status(&page->list, group->status);
+            list_add(&page->list, (struct row){.cluster = cluster, .group = group, .name = group->name});
+        }
+    }
+}
+
+static struct figures figures(const struct row *row)
+{
+    return figures_of_group(row->group);
+}
+
+static int compare(const struct row *a, const struct row *b)
+{
+    return group_view_compare(a->group, b->group);
+}
+
+/* A cell for each partition, or for the worst of several. */
+static void draw_skew(struct pen *pen, const struct entry *entry)
+{
+    const struct group_view *group = entry->row->group;
+    size_t count = group->partition_count, cells = (size_t)min64(pen_room(pen) - 1, (int64_t)count);
+    double top = fmax(group->in_rate * SKEW_NOISE_SECONDS / (double)(count + !count), 1);
+    for (size_t i = 0; i < count; i++)
+        top = fmax(top, (double)group->partitions[i].lag);
+    pen->x++;
+    for (size_t cell = 0; pen_room(pen) && cell < cells; cell++) {
+        const struct partition_view *worst = &group->partitions[cell * count / cells];
+        for (size_t i = cell * count / cells; i < (cell + 1) * count / cells; i++)
+            if (group->partitions[i].lag > worst->lag)
+                worst = &group->partitions[i];
+        pen_symbol(pen, role_of_alarm(worst->severity, ROLE_DIM), marks_block(columns_key(worst->lag) / top));
+    }
+}
+
+static double key_skew(const struct entry *entry)
+{
+    return entry->row->group->lag_skew;
+}
+
+static void draw_members(struct pen *pen, const struct entry *entry)
+{
+    const struct group_view *group = entry->row->group;
+    pen_right(pen, group->member_count ? ROLE_TEXT : ROLE_DIM,
+              units_count(group->members_known ? (int64_t)group->member_count : UNKNOWN).text);
+}
+
+static double key_members(const struct entry *entry)
+{
+    return entry->row->group->members_known ? (double)entry->row->group->member_count : NAN;
+}
+
+static void draw_why(struct pen *pen, const struct entry *entry)
+{
+    const struct group_view *group = entry->row->group;
+    int64_t stale_ms = ui_staleness_ms(entry->ui, entry->row->cluster, group->read_ms);
+    pen->x++;
+    if (stale_ms && group->reason != REASON_STALE)
+        pen_printf(pen, ROLE_UNKNOWN, "%s old%s", units_roughly(units_seconds(stale_ms)).text,
+                   *group->why ? ": " : "");
+    pen_phrase(pen, group->severity == SEVERITY_OK ? ROLE_DIM : role_of_severity(group->severity),
+               group->why);
+}
+
+static const struct column column_group = {"GROUP", 6, .is_name = true, .draw = columns_draw_name,
+                                           .compare = columns_compare_names};
+static const struct column column_members = {
+    "MEMBERS", 8, .priority = 9, .right = true, .draw = draw_members, .key = key_members};
+static const struct column column_skew = {" SKEW", 7, 13, .priority = 8, .draw = draw_skew, .key = key_skew};
+static const struct column column_why = {" WHY", 24, 60, .priority = 2, .fills = true, .draw = draw_why};
+
+static const struct column *const columns[] = {
+    &column_status,
+    &column_group,
+    &column_cluster,
+    &column_lag,
+    &column_trend,
+    &column_behind,
+    &column_in_rate,
+    &column_out_rate,
+    &column_catch_up,
+    &column_members,
+    &column_skew,
+    &column_why,
+    NULL,
+};
+
+static void describe_cluster(const struct ui *ui, const struct cluster_view *cluster, struct buffer *detail)
+{
+    const struct cluster_options *options = ui_cluster_options(ui, cluster->name);
+    if (cluster->error_count)
+        buffer_printf(detail, "%s ", cluster->errors[0]);
+    else if (cluster->state == CLUSTER_CONNECTING)
+        buffer_printf(detail, "Waiting for %s to list its groups. ",
+                      options ? options->bootstrap : cluster->name);
+}
+
+/* Why there are no groups: not yet, not reachable, or really none. */
+static void draw_nothing(struct ui *ui, const struct page *page, struct rect area)
+{
+    bool states[CLUSTER_STATE_COUNT] = {[CLUSTER_CONNECTING] = !ui->snapshot->cluster_count};
+    struct buffer detail = {0};
+    for (size_t i = 0; i < ui->snapshot->cluster_count; i++) {
+        if (shows_cluster(ui, page, ui->snapshot->clusters[i])) {
+            states[ui->snapshot->clusters[i]->state] = true;
+            describe_cluster(ui, ui->snapshot->clusters[i], &detail);
+        }
+    }
+    struct grid *grid = &ui->grid;
+    if (states[CLUSTER_DOWN])
+        panel_say(grid, area, ROLE_ERROR, "Cannot reach the cluster. Still trying…", detail.data);
+    else if (states[CLUSTER_CONNECTING])
+        panel_say(grid, area, ROLE_INFO,
+                  ui->options->command == COMMAND_REPLAY ? "Reading the recording…" : "Connecting…",
+                  detail.data);
+    else if (states[CLUSTER_PARTIAL])
+        panel_say(grid, area, ROLE_WARN, "No groups so far, but the list is incomplete.", detail.data);
+    else if (page->place.topic || ui->at_ms)
+        panel_say(grid, area, ROLE_STRONG,
+                  ui->at_ms ? "No groups are known at this time." : "No group reads this topic.", NULL);
+    else
+        panel_say(grid, area, ROLE_STRONG, "There are no consumer groups here.",
+                  "One will appear within seconds of its first commit, unless a filter such as --groups "
+                  "leaves it out.");
+    buffer_free(&detail);
+}
+
+static void draw_details(struct ui *ui, const struct row *row, struct rect area, int story_height)
+{
+    if (area.height - story_height < CHARTS_LEAST_LINES)
+        story_height = area.height;
+    verdict_draw(ui, rect_cut_top(&area, story_height), row->cluster, row->group);
+    if (!area.height)
+        return;
+    struct charts charts = charts_open(ui, row->cluster, row->group, NULL, area.width, false);
+    charts_draw(&charts, area);
+    charts_close(&charts);
+}
+
+static void draw(struct ui *ui, struct page *page, struct rect area)
+{
+    int story_height = max_int(STORY_LINES + panel_rows(&ui->grid), verdict_figures_height(ui, area.width));
+    int charts_height = area.height >= CHARTS_NEED_ROWS ? area.height / 4 + 1 : 0;
+    const struct row *selected = list_selected(&page->list);
+    struct rect table = selected ? table_cut(ui, page, &area, story_height + charts_height)
+                                 : rect_cut_top(&area, area.height);
+    struct panel panel = panel_draw(&ui->grid, table, page->place.topic ? "Readers" : "Groups");
+    table_draw(ui, page, &panel, NULL);
+    if (!page->list.unfiltered)
+        draw_nothing(ui, page, panel.inside);
+    if (selected && area.height)
+        draw_details(ui, selected, area, story_height);
+}
+
+static bool act(struct ui *ui, struct page *page, enum action action)
+{
+    const struct row *row = list_selected(&page->list);
+    if (row && action == ACTION_OPEN)
+        return ui_open(ui, &view_group, place_of(row->cluster, row->group, NULL)) != NULL;
+    return row && peek_act(ui, action, row->cluster, row->group, row->group->worst);
+}
+
+const struct view view_groups = {
+    .name = "groups",
+    .draw = draw,
+    .hints = {ACTION_OPEN, ACTION_FILTER, ACTION_PROBLEMS, ACTION_NEXT_CLUSTER, ACTION_SORT_RIGHT,
+              ACTION_NOTE, ACTION_EVENTS, ACTION_TOPICS, ACTION_PAUSE, ACTION_QUIT},
+    .act = act,
+    .collect = collect,
+    .columns = columns,
+    .figures = figures,
+    .compare = compare,
+};

@@ -1,0 +1,152 @@
+/* The incident note: shown, sent to the clipboard, and saved, since a clipboard often drops it. */
+#include "base/text.h"
+#include "output/output.h"
+#include "ui/views/views.h"
+#include "ui/widgets/panel.h"
+
+#include <errno.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    MAX_NAME_TRIES = 100
+};
+
+struct state {
+    char *text;
+    char *outcome; /* where it was saved, or why it was not */
+    bool saved;
+};
+
+static void forget(void *block)
+{
+    struct state *state = block;
+    free(state->text);
+    free(state->outcome);
+}
+
+/* Never over another file. On failure, errno says why. */
+static bool create_file(const char *path, const char *text)
+{
+    FILE *file = fopen(path, "wxe");
+    if (!file)
+        return false;
+    bool written = fputs(text, file) >= 0;
+    written = fclose(file) == 0 && written;
+    int cause = errno;
+    if (!written)
+        unlink(path);
+    errno = cause;
+    return written;
+}
+
+/* The path that it took, or NULL. */
+static char *create_in(const char *folder, int64_t time_ms, const char *text)
+{
+    time_t seconds = (time_t)(time_ms / SECOND_MS);
+    struct tm fields = {0};
+    char stamp[32] = "";
+    if (gmtime_r(&seconds, &fields))
+        (void)strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", &fields);
+    for (int attempt = 1; attempt <= MAX_NAME_TRIES; attempt++) {
+        char *path = attempt == 1 ? mem_format("%s/lagtop-%s.md", folder, stamp)
+                                  : mem_format("%s/lagtop-%s-%d.md", folder, stamp, attempt);
+        if (create_file(path, text))
+            return path;
+        free(path);
+        if (errno != EEXIST)
+            break;
+    }
+    return NULL;
+}
+
+static char *save(const char *wanted, int64_t time_ms, const char *text)
+{
+    const char *home = getenv("HOME");
+    if (wanted) {
+        char *path = home && text_starts_with(wanted, "~/") ? mem_format("%s%s", home, wanted + 1)
+                                                            : mem_strdup(wanted);
+        if (create_file(path, text))
+            return path;
+        free(path);
+        return NULL;
+    }
+    char *path = create_in(".", time_ms, text);
+    return path || !home ? path : create_in(home, time_ms, text);
+}
+
+static const struct group_view *open_group(struct ui *ui)
+{
+    for (size_t depth = ui->pages.count; depth--;) {
+        struct page *page = ui->pages.items[depth];
+        page_refresh(ui, page);
+        if (page->group)
+            return page->group;
+    }
+    return NULL;
+}
+
+static void copy_note(struct ui *ui, const struct state *state)
+{
+    bool sent = ui_copy(ui, state->text);
+    ui_say(ui, sent && state->saved ? ROLE_OK : ROLE_WARN, "%s; %s",
+           sent ? "Sent to the clipboard" : "Too long for the clipboard", state->outcome);
+}
+
+void note_write(struct ui *ui, const char *path)
+{
+    struct buffer text = {0};
+    output_markdown(&text, ui->snapshot, open_group(ui));
+    struct state *state = ui_open(ui, &view_note, (struct place){0})->state;
+    state->text = mem_strdup(buffer_text(&text));
+    buffer_free(&text);
+    char *saved = save(path, ui->snapshot->time_ms, state->text);
+    state->saved = saved != NULL;
+    state->outcome = saved ? mem_format("saved as %s", saved)
+                           : mem_format("not saved (%s): try :save FILE", strerror(errno));
+    free(saved);
+    copy_note(ui, state);
+}
+
+static void write_note(struct pen *pen, const char *text)
+{
+    while (*text && (!pen->area.height || pen->y < pen->area.height)) {
+        size_t length = strcspn(text, "\n");
+        char *line = mem_strndup(text, length);
+        pen->x = 0;
+        pen->indent = text_starts_with(line, "- ") ? 2 : 0;
+        pen_wrap(pen, *line == '#' ? ROLE_TITLE : ROLE_TEXT, line);
+        pen_newline(pen);
+        free(line);
+        text += length + (text[length] == '\n');
+    }
+}
+
+static void draw(struct ui *ui, struct page *page, struct rect area)
+{
+    const struct state *state = page->state;
+    struct panel panel = panel_draw(&ui->grid, area, "Incident note");
+    panel_note(&panel, state->saved ? ROLE_DIM : ROLE_WARN, "%s", state->outcome);
+    struct pen pen = pen_dry(&ui->grid, panel.inside.width);
+    write_note(&pen, state->text);
+    pen = page_scroll(page, &ui->grid, panel.inside, pen.y);
+    write_note(&pen, state->text);
+}
+
+static bool act(struct ui *ui, struct page *page, enum action action)
+{
+    if (action == ACTION_COPY)
+        copy_note(ui, page->state);
+    return action == ACTION_COPY;
+}
+
+const struct view view_note = {
+    .name = "note",
+    .draw = draw,
+    .hints = {ACTION_BACK, ACTION_PAGE_DOWN, ACTION_COPY, ACTION_QUIT_KEEP},
+    .act = act,
+    .state_size = sizeof(struct state),
+    .forget = forget,
+    .scrolls = true,
+};

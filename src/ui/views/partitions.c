@@ -1,0 +1,168 @@
+#include "ui/views/partitions.h"
+
+#include "ui/ui.h"
+#include "ui/views/columns.h"
+#include "ui/widgets/marks.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    NUMBER_CELLS = 4, /* "/999" */
+    LEAST_OFFSET_CELLS = 10,
+};
+
+static const struct partition_view *partition_of(const struct entry *entry)
+{
+    return entry->row->item;
+}
+
+void partitions_add(struct page *page, const struct partition_view *partition)
+{
+    char *name = page->list.filter.text ? mem_format("%s/%d", partition->topic, partition->partition) : NULL;
+    const char *owner = partition->owner ? member_view_name(partition->owner) : NULL;
+    if (list_admits(&page->list, partition->severity, name, owner, status_name(partition->status))) {
+        columns_fit_status(&page->list, partition->status);
+        list_add(&page->list,
+                 (struct row){page->cluster, page->group, partition, partition->topic, partition->partition});
+    }
+    free(name);
+}
+
+struct figures partitions_figures(const struct row *row)
+{
+    return figures_of_partition(row->item);
+}
+
+int partitions_compare(const struct row *a, const struct row *b)
+{
+    /* Among healthy partitions, the one that is furthest behind changes with every poll. */
+    const struct partition_view *culprit = severity_alarms(a->group->severity) ? a->group->worst : NULL;
+    int order = (b->item == culprit) - (a->item == culprit);
+    return order ? order : partition_view_compare(a->item, b->item);
+}
+
+void partitions_write_name(struct pen *pen, enum role role, const char *topic, int32_t partition, int cells)
+{
+    struct label number = marks_label("/%d", partition);
+    pen_name(pen, role, topic, cells - (int)strlen(number.text));
+    pen_put(pen, role, number.text);
+}
+
+void partitions_write_remark(struct pen *pen, const struct partition_view *partition, int64_t now_ms)
+{
+    enum role role = partition->severity == SEVERITY_OK ? ROLE_DIM : role_of_severity(partition->severity);
+    struct buffer text = {0};
+    if (partition_view_lost(partition) > 0)
+        buffer_printf(&text, "%s deleted unread", units_count(partition_view_lost(partition)).text);
+    else if (partition_view_uncommitted(partition) > 0)
+        buffer_printf(&text, "no commit; %s retained",
+                      units_count(partition_view_uncommitted(partition)).text);
+    else if (partition->reason != REASON_NONE)
+        buffer_puts(&text, reason_phrase(partition->reason));
+    else if (partition->since_ms && severity_alarms(partition->severity))
+        buffer_printf(&text, "for %s", units_roughly(units_seconds(now_ms - partition->since_ms)).text);
+    if (partition->loss_in_seconds > 0)
+        buffer_printf(&text, "%sloss in ~%s", text.length ? "; " : "",
+                      units_roughly(partition->loss_in_seconds).text);
+    pen_phrase(pen, role, buffer_text(&text));
+    buffer_free(&text);
+}
+
+static void draw_name(struct pen *pen, const struct entry *entry)
+{
+    const struct partition_view *partition = partition_of(entry);
+    partitions_write_name(pen, severity_alarms(partition->severity) ? ROLE_STRONG : ROLE_TEXT,
+                          partition->topic, partition->partition, pen_room(pen));
+}
+
+static int compare_names(const struct row *a, const struct row *b)
+{
+    return (a->item > b->item) - (a->item < b->item); /* a group keeps them in that order */
+}
+
+static void draw_share(struct pen *pen, const struct entry *entry)
+{
+    const struct figures *figures = &entry->figures;
+    double whole = fmax((double)entry->page->group->lag, figures_noise(entry->page->group->in_rate));
+    marks_bar(pen, marks_status_role(figures->status, figures->severity), (double)figures->lag / whole,
+              pen_room(pen));
+}
+
+/* Offsets are exact, so their columns are as wide as the largest on screen could be. */
+static int measure_offset(const struct ui *ui, const struct page *page)
+{
+    (void)ui;
+    int64_t largest = 0;
+    for (size_t i = 0; page->group && i < page->group->partition_count; i++)
+        largest = max64(largest, max64(page->group->partitions[i].end, page->group->partitions[i].committed));
+    return max_int(LEAST_OFFSET_CELLS, (int)strlen(units_exact(largest).text) + 1);
+}
+
+static void draw_committed(struct pen *pen, const struct entry *entry)
+{
+    pen_right(pen, ROLE_TEXT, units_exact(partition_of(entry)->committed).text);
+}
+
+static void draw_end(struct pen *pen, const struct entry *entry)
+{
+    pen_right(pen, ROLE_TEXT, units_exact(partition_of(entry)->end).text);
+}
+
+static void draw_leader(struct pen *pen, const struct entry *entry)
+{
+    const struct partition_view *partition = partition_of(entry);
+    pen_right(pen, partition->in_sync < partition->replicas ? ROLE_WARN : ROLE_DIM,
+              partition->leader < 0 ? "-" : marks_label("%d", partition->leader).text);
+}
+
+static double key_leader(const struct entry *entry)
+{
+    return -columns_key(partition_of(entry)->leader);
+}
+
+static void draw_owner(struct pen *pen, const struct entry *entry)
+{
+    const struct partition_view *partition = partition_of(entry);
+    const struct member_view *member = partition->owner ? partition->owner : partition->last_owner;
+    pen_put(pen, ROLE_DIM, partition->owner ? " " : member ? " was " : " -");
+    if (!member)
+        return;
+    pen_name(pen, partition->owner ? ROLE_TEXT : ROLE_DIM, member_view_name(member), pen_room(pen));
+    if (member->host && pen_width(pen, member->host) < pen_room(pen))
+        pen_printf(pen, ROLE_DIM, " %s", member->host);
+}
+
+static int compare_owners(const struct row *a, const struct row *b)
+{
+    const struct partition_view *first = a->item, *second = b->item;
+    if (!first->owner || !second->owner)
+        return !first->owner - !second->owner;
+    return (first->owner > second->owner) - (first->owner < second->owner);
+}
+
+static void draw_remark(struct pen *pen, const struct entry *entry)
+{
+    partitions_write_remark(pen, partition_of(entry), entry->ui->snapshot->time_ms);
+}
+
+const struct column column_share = {"SHARE", 8, 20, .priority = 8, .draw = draw_share};
+
+static const struct column column_name = {
+    "PARTITION", 6, NUMBER_CELLS, .is_name = true, .draw = draw_name, .compare = compare_names};
+static const struct column column_committed = {"COMMITTED", .priority = 9, .right = true,
+                                               .draw = draw_committed, .measure = measure_offset};
+static const struct column column_end = {"END", .priority = 11, .right = true, .draw = draw_end,
+                                         .measure = measure_offset};
+static const struct column column_leader = {
+    "LEADER", 7, .priority = 10, .right = true, .draw = draw_leader, .key = key_leader};
+static const struct column column_owner = {
+    " OWNER", 16, 36, .priority = 2, .draw = draw_owner, .compare = compare_owners};
+static const struct column column_remark = {
+    "NOTE", 12, 28, .priority = 7, .fills = true, .draw = draw_remark};
+
+const struct column *const partition_columns[] = {
+    &column_status, &column_name,    &column_lag,      &column_read_lag, &column_share,
+    &column_behind, &column_in_rate, &column_out_rate, &column_catch_up, &column_committed,
+    &column_end,    &column_leader,  &column_owner,    &column_remark,   NULL,
+};

@@ -1,0 +1,166 @@
+/* The record that a partition waits on, and the few after it. */
+#include "ui/views/partitions.h"
+#include "ui/views/peek.h"
+#include "ui/views/table.h"
+#include "ui/views/verdict.h"
+#include "ui/views/views.h"
+#include "ui/widgets/marks.h"
+#include "ui/widgets/payload.h"
+
+#include <string.h>
+
+enum {
+    HEX_COLUMNS = 75,
+    NARROW_HEX_COLUMNS = 43,
+    VALUE_INDENT = 2,
+};
+
+static const struct peek_record *record_of(const struct entry *entry)
+{
+    return entry->row->item;
+}
+
+static void collect(struct ui *ui, struct page *page)
+{
+    const struct peek_result *answer = peek_answer(ui, page);
+    if (!answer)
+        return;
+    vec_each(record, &answer->records)
+        if (list_admits(&page->list, SEVERITY_WARN, units_exact(record->offset).text, NULL, NULL))
+            list_add(&page->list, (struct row){.item = record, .name = "", .number = record->offset});
+}
+
+static bool is_awaited(const struct page *page, const struct peek_record *record)
+{
+    return page->partition && page->partition->committed == record->offset;
+}
+
+static int measure_offset(const struct ui *ui, const struct page *page)
+{
+    (void)ui;
+    const struct peek_state *state = page->state;
+    return max_int((int)strlen(units_exact(state->offset).text) + 2, (int)strlen("OFFSET") + 1);
+}
+
+static void draw_offset(struct pen *pen, const struct entry *entry)
+{
+    const struct peek_record *record = record_of(entry);
+    pen_right(pen,
+              is_awaited(entry->page, record) ? role_of_alarm(entry->page->partition->severity, ROLE_STRONG)
+                                              : ROLE_TEXT,
+              units_exact(record->offset).text);
+}
+
+static void draw_time(struct pen *pen, const struct entry *entry)
+{
+    pen_right(pen, ROLE_DIM, units_clock(record_of(entry)->time_ms, false).text);
+}
+
+static void draw_size(struct pen *pen, const struct entry *entry)
+{
+    pen_right(pen, ROLE_DIM, units_bytes((int64_t)record_of(entry)->value.full_size).text);
+}
+
+static void draw_key(struct pen *pen, const struct entry *entry)
+{
+    pen->x++;
+    payload_write_line(pen, ROLE_TEXT, &record_of(entry)->key);
+}
+
+static void draw_value(struct pen *pen, const struct entry *entry)
+{
+    payload_write_line(pen, ROLE_TEXT, &record_of(entry)->value);
+}
+
+static const struct column *const columns[] = {
+    &(const struct column){"OFFSET", .right = true, .draw = draw_offset, .measure = measure_offset},
+    &(const struct column){"TIME", 9, .priority = 3, .right = true, .draw = draw_time},
+    &(const struct column){"SIZE", 7, .priority = 4, .right = true, .draw = draw_size},
+    &(const struct column){" KEY", 14, 20, .priority = 1, .draw = draw_key},
+    &(const struct column){"VALUE", 20, 200, .priority = 2, .fills = true, .draw = draw_value},
+    NULL,
+};
+
+static void write_field(struct pen *pen, const struct peek_bytes *bytes, enum role role)
+{
+    if (bytes->length && !payload_is_binary(bytes))
+        pen_spill(pen, role, (const char *)bytes->data, bytes->length);
+    else
+        payload_write_line(pen, role, bytes);
+}
+
+static void write_record(struct ui *ui, struct pen *pen, const struct peek_record *record)
+{
+    verdict_fact(pen, "Time");
+    pen_put(pen, ROLE_TEXT, units_date(record->time_ms, false).text);
+    if (record->time_ms > 0 && record->time_ms <= ui->snapshot->latest_ms)
+        pen_printf(pen, ROLE_DIM, "  %s ago",
+                   units_duration(units_seconds(ui->snapshot->latest_ms - record->time_ms)).text);
+    verdict_fact(pen, "Key");
+    write_field(pen, &record->key, ROLE_STRONG);
+    vec_each(header, &record->headers) {
+        verdict_fact(pen, header == record->headers.items ? "Headers" : "");
+        write_field(pen, &header->name, ROLE_INFO);
+        pen_put(pen, ROLE_DIM, ": ");
+        write_field(pen, &header->value, ROLE_TEXT);
+    }
+    verdict_fact(pen, "Value");
+    payload_describe(pen, &record->value);
+    pen->indent = VALUE_INDENT;
+    pen_newline(pen);
+    payload_write(pen, &record->value);
+}
+
+static void draw_record(struct ui *ui, struct page *page, const struct peek_record *record, struct rect area)
+{
+    int hex_width = area.width >= 2 * HEX_COLUMNS                    ? HEX_COLUMNS
+                    : area.width >= HEX_COLUMNS + NARROW_HEX_COLUMNS ? NARROW_HEX_COLUMNS
+                                                                     : 0;
+    struct rect hex =
+        rect_cut_right(&area, record->value.length && !payload_is_binary(&record->value) ? hex_width : 0);
+    struct panel panel =
+        panel_draw(&ui->grid, area, is_awaited(page, record) ? "The record it waits on" : "Record");
+    pen_printf(&panel.title, ROLE_STRONG, "offset %s ", units_exact(record->offset).text);
+    struct pen pen = pen_dry(&ui->grid, panel.inside.width);
+    write_record(ui, &pen, record);
+    int lines = pen_lines(&pen);
+    if (lines > panel.inside.height)
+        panel_note(&panel, ROLE_DIM, "%s scrolls", ui_key(ui, ACTION_PAGE_DOWN).text);
+    pen = page_scroll(page, &ui->grid, panel.inside, lines);
+    write_record(ui, &pen, record);
+    if (hex.width) {
+        pen = pen_at(&ui->grid, panel_draw(&ui->grid, hex, "Bytes").inside);
+        payload_write_hex(&pen, &record->value);
+        pen_mark_overflow(&pen);
+    }
+}
+
+static void draw(struct ui *ui, struct page *page, struct rect area)
+{
+    if (!page->list.unfiltered) {
+        peek_draw_nothing(ui, page, area);
+        return;
+    }
+    struct panel panel = panel_draw(&ui->grid, table_cut(ui, page, &area, area.height * 2 / 3), "Records");
+    pen_put(&panel.title, ROLE_DIM, "of ");
+    partitions_write_name(&panel.title, ROLE_STRONG, page->place.topic, page->place.partition,
+                          pen_room(&panel.title) / 2);
+    pen_put(&panel.title, ROLE_DIM, " ");
+    table_draw(ui, page, &panel, NULL);
+    if (peek_answer(ui, page)->error)
+        pen_phrase(&panel.title, ROLE_WARN, peek_answer(ui, page)->error);
+    const struct row *row = list_selected(&page->list);
+    if (row && area.height)
+        draw_record(ui, page, row->item, area);
+}
+
+const struct view view_record = {
+    .name = "record",
+    .draw = draw,
+    .hints = {ACTION_BACK, ACTION_PAGE_DOWN, ACTION_TOP_KEYS, ACTION_NOTE},
+    .act = peek_view_act,
+    .collect = collect,
+    .columns = columns,
+    .state_size = sizeof(struct peek_state),
+    .scrolls = true,
+};

@@ -1,0 +1,196 @@
+#include "ui/views/verdict.h"
+
+#include "core/story.h"
+#include "ui/widgets/marks.h"
+#include "ui/widgets/panel.h"
+
+enum {
+    FIGURES_NEED_COLUMNS = 116,
+    FIGURES_COLUMNS = 42,
+    FIGURES_LINES = 6,
+    FACT_CELLS = 10,
+    LABEL_CELLS = 9,
+};
+
+static const struct {
+    const char *label;
+    void (*tell)(struct buffer *out, const struct story *story);
+} parts[] = {
+    {"What", story_evidence},
+    {"Outlook", story_outlook},
+    {"Next", story_advice},
+    {"Clients", story_reading},
+};
+
+/* Under labels, a part to a paragraph; or all run together, which takes fewer lines. */
+static void write_story(struct ui *ui, struct pen *pen, const struct group_view *group, bool labelled)
+{
+    struct story story = {.group = group, .now_ms = ui->snapshot->time_ms};
+    struct buffer text = {0};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        buffer_truncate(&text, 0);
+        buffer_puts(&text, labelled || !pen_lines(pen) ? "" : " ");
+        size_t lead = text.length;
+        parts[i].tell(&text, &story);
+        if (text.length == lead)
+            continue;
+        if (labelled) {
+            pen->indent = 0;
+            pen_break(pen);
+            pen_put(pen, ROLE_HEADING, parts[i].label);
+            pen->x = pen->indent = LABEL_CELLS;
+        }
+        pen_wrap(pen, ROLE_TEXT, text.data);
+    }
+    buffer_free(&text);
+}
+
+static bool name_fits_title(struct pen *pen, const struct group_view *group)
+{
+    return pen_width(pen, group->name) + marks_badge_width(group->status) + 3 <= pen->area.width;
+}
+
+/* An open group whose name is too long for the title has it in full first. */
+static void write_verdict(struct ui *ui, struct pen *pen, const struct group_view *group, bool labelled)
+{
+    if (ui_page(ui)->group == group && !name_fits_title(pen, group)) {
+        pen_wrap(pen, ROLE_STRONG, group->name);
+        pen_break(pen);
+    }
+    write_story(ui, pen, group, labelled);
+}
+
+static int verdict_lines(struct ui *ui, const struct group_view *group, int width, bool labelled)
+{
+    struct pen pen = pen_dry(&ui->grid, width);
+    write_verdict(ui, &pen, group, labelled);
+    return pen_lines(&pen);
+}
+
+int verdict_figures_height(const struct ui *ui, int width)
+{
+    return width >= FIGURES_NEED_COLUMNS ? FIGURES_LINES + panel_rows(&ui->grid) : 0;
+}
+
+int verdict_height(struct ui *ui, const struct group_view *group, int width)
+{
+    int figures = verdict_figures_height(ui, width);
+    int inside = width - (figures ? FIGURES_COLUMNS : 0) - panel_columns(&ui->grid);
+    return max_int(figures, verdict_lines(ui, group, inside, figures) + panel_rows(&ui->grid));
+}
+
+void verdict_fact(struct pen *pen, const char *name)
+{
+    pen_break(pen);
+    pen_printf(pen, ROLE_DIM, "%-*s", FACT_CELLS, name);
+}
+
+static void write_lag(struct pen *pen, const struct group_view *group)
+{
+    verdict_fact(pen, "Lag");
+    pen_printf(pen, ROLE_STRONG, "%s%s", group->lag_complete || group->lag < 0 ? "" : "at least ",
+               units_exact(group->lag).text);
+    if (group->reading != READING_NONE) {
+        pen_put(pen, ROLE_DIM, "  read lag ");
+        pen_put(pen, ROLE_INFO, units_count(group->read_lag).text);
+    } else if (group->uncommitted > 0) {
+        pen_printf(pen, ROLE_DIM, " +%s", units_count(group->uncommitted).text);
+    }
+}
+
+static void write_loss(struct pen *pen, const struct group_view *group)
+{
+    verdict_fact(pen, "Loss");
+    if (group->lost_records > 0)
+        pen_printf(pen, ROLE_ERROR, "%s deleted unread", units_exact(group->lost_records).text);
+    else if (group->loss_in_seconds >= 0)
+        pen_printf(pen, group_view_loss_is_near(group) ? ROLE_ERROR : ROLE_WARN, "in ~%s",
+                   units_roughly(group->loss_in_seconds).text);
+    else
+        pen_put(pen, ROLE_DIM, "-");
+}
+
+static void draw_figures(struct ui *ui, struct rect area, const struct group_view *group)
+{
+    struct panel panel = panel_draw(&ui->grid, area, "Figures");
+    panel_note(&panel, ROLE_DIM, "%zu partition%s", group->partition_count,
+               marks_plural(group->partition_count));
+    struct pen pen = pen_at(&ui->grid, panel.inside);
+    write_lag(&pen, group);
+    verdict_fact(&pen, "Behind");
+    pen_put(&pen, role_of_alarm(group->severity, ROLE_TEXT),
+            marks_behind(group->lag_seconds, group->precision).text);
+    if (group->lag_seconds >= 1 && group->precision != PRECISION_NONE)
+        pen_printf(&pen, ROLE_DIM, "  %s",
+                   group->precision == PRECISION_AT_LEAST ? "at least" : precision_name(group->precision));
+    verdict_fact(&pen, "Rates");
+    pen_printf(&pen, ROLE_INPUT, "%s/s in  ", units_rate(group->in_rate).text);
+    pen_printf(&pen, ROLE_OUTPUT, "%s/s out", units_rate(group->out_rate).text);
+    verdict_fact(&pen, "Catch-up");
+    pen_put(&pen, ROLE_TEXT, marks_catch_up(group->eta_seconds, group->never_catches_up).text);
+    write_loss(&pen, group);
+    verdict_fact(&pen, "Members");
+    pen_put(&pen, ROLE_TEXT, units_exact(group->members_known ? (int64_t)group->member_count : UNKNOWN).text);
+    pen_printf(&pen, ROLE_DIM, "  %s", group_state_name(group->state));
+}
+
+static void draw_title(struct ui *ui, struct panel *panel, const struct cluster_view *cluster,
+                       const struct group_view *group)
+{
+    struct pen *title = &panel->title;
+    marks_badge(title, group->status, group->severity, 0);
+    pen_put(title, ROLE_TEXT, severity_alarms(group->severity) ? " " : "");
+    pen_name(title, ROLE_STRONG, group->name, pen_room(title) - 1);
+    pen_put(title, ROLE_TEXT, " ");
+    if (!ui_cluster(ui) && !ui_page(ui)->cluster && pen_width(title, cluster->name) + 4 < pen_room(title))
+        pen_printf(title, ROLE_DIM, "on %s ", cluster->name);
+    int64_t stale_ms = ui_staleness_ms(ui, cluster, group->read_ms);
+    if (stale_ms)
+        panel_note(panel, ROLE_WARN, "read %s ago", units_roughly(units_seconds(stale_ms)).text);
+}
+
+/* With no panel of figures, the chief of them go on the edge. */
+static void note_figures(struct panel *panel, const struct group_view *group)
+{
+    struct buffer note = {0};
+    buffer_printf(&note, "lag %s", marks_lag(group->lag, group->lag_complete).text);
+    if (group->reading != READING_NONE)
+        buffer_printf(&note, " · read lag %s", units_count(group->read_lag).text);
+    else
+        buffer_printf(&note, " · in %s/s · out %s/s", units_rate(group->in_rate).text,
+                      units_rate(group->out_rate).text);
+    panel_note(panel, ROLE_TEXT, "%s", note.data);
+    buffer_free(&note);
+}
+
+void verdict_draw(struct ui *ui, struct rect area, const struct cluster_view *cluster,
+                  const struct group_view *group)
+{
+    int figures = verdict_figures_height(ui, area.width);
+    bool with_figures = figures && area.height >= figures;
+    if (with_figures)
+        draw_figures(ui, rect_cut_right(&area, FIGURES_COLUMNS), group);
+    struct panel panel = panel_draw(&ui->grid, area, NULL);
+    draw_title(ui, &panel, cluster, group);
+    if (!with_figures)
+        note_figures(&panel, group);
+    else if (group->since_ms && severity_alarms(group->severity))
+        panel_note(&panel, role_of_severity(group->severity), "since %s%s",
+                   units_clock(group->since_ms, false).text,
+                   group->evidence.since_is_bound ? " or earlier" : "");
+    struct pen pen = pen_at(&ui->grid, panel.inside);
+    write_verdict(ui, &pen, group, verdict_lines(ui, group, panel.inside.width, true) <= panel.inside.height);
+    pen_mark_overflow(&pen);
+}
+
+void verdict_draw_absent(struct ui *ui, const struct page *page, struct rect area)
+{
+    const char *what = page->group ? "partition" : "group";
+    char *headline =
+        mem_format(ui->at_ms ? "Nothing is known of this %s at this time." : "This %s is gone.", what);
+    char *detail = mem_format("%s goes back.", ui_key(ui, ACTION_BACK).text);
+    panel_say(&ui->grid, panel_draw(&ui->grid, area, page->place.group).inside, ROLE_UNKNOWN, headline,
+              detail);
+    free(headline);
+    free(detail);
+}

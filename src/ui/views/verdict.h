@@ -1,0 +1,17 @@
+/* A group's verdict: its story in words, and the figures behind it. */
+#pragma once
+
+#include "ui/ui.h"
+
+/* The height of a panel that would hold the whole story. */
+int verdict_height(struct ui *ui, const struct group_view *group, int width);
+/* The story, titled with the group's status and name; on a wide screen, with its figures beside it. */
+void verdict_draw(struct ui *ui, struct rect area, const struct cluster_view *cluster,
+                  const struct group_view *group);
+/* The height of the panel of figures, if at this width there is one; else 0. */
+int verdict_figures_height(const struct ui *ui, int width);
+
+/* Begins a line of a list of facts, whose value the caller writes. */
+void verdict_fact(struct pen *pen, const char *name);
+/* Says that a page's group or partition is not in the snapshot. */
+void verdict_draw_absent(struct ui *ui, const struct page *page, struct rect area);

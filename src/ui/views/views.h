@@ -1,0 +1,33 @@
+/* The screens, and the little that one of them offers to the others. */
+#pragma once
+
+#include "ui/ui.h"
+
+/* Each is followed by what its place names. */
+extern const struct view view_groups;    /* nothing; or a cluster and a topic, for that topic's readers */
+extern const struct view view_group;     /* a cluster and a group */
+extern const struct view view_partition; /* all four */
+extern const struct view view_record;    /* all four */
+extern const struct view view_top_keys;  /* all four */
+extern const struct view view_events;    /* nothing, or a cluster and a group */
+extern const struct view view_clusters, view_topics, view_probe, view_note, view_log, view_help;
+
+static inline struct place place_of(const struct cluster_view *cluster, const struct group_view *group,
+                                    const struct partition_view *partition)
+{
+    return (struct place){cluster->name, group->name, partition ? partition->topic : NULL,
+                          partition ? partition->partition : 0};
+}
+
+/* For ACTION_RECORD and ACTION_TOP_KEYS, reads a partition's records and opens their view. False for
+ * any other action, or for no partition. */
+bool peek_act(struct ui *ui, enum action action, const struct cluster_view *cluster,
+              const struct group_view *group, const struct partition_view *partition);
+
+/* Shows, copies and saves the incident note: of the open group, else of every troubled one. With no
+ * `path`, it finds a name that is not taken. */
+void note_write(struct ui *ui, const char *path);
+
+enum severity probe_severity(const struct probe_report *report);
+/* In a few cells: "ok 4ms", "broker 2 sick". */
+void probe_draw_health(struct pen *pen, const struct probe_report *report);

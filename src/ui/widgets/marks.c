@@ -1,0 +1,129 @@
+#include "ui/widgets/marks.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    EIGHTHS = 8
+};
+
+enum role marks_status_role(enum status status, enum severity severity)
+{
+    if (severity != SEVERITY_OK)
+        return role_of_severity(severity);
+    if (status == STATUS_CATCHUP || status == STATUS_REBALANCING)
+        return ROLE_INFO;
+    return status == STATUS_OK ? ROLE_OK : ROLE_DIM;
+}
+
+int marks_badge_width(enum status status)
+{
+    return (int)strlen(status_name(status)) + 2;
+}
+
+void marks_badge(struct pen *pen, enum status status, enum severity severity, int cells)
+{
+    enum role role = severity == SEVERITY_ERROR  ? ROLE_BADGE_ERROR
+                     : severity == SEVERITY_WARN ? ROLE_BADGE_WARN
+                                                 : marks_status_role(status, severity);
+    pen_printf(pen, role, " %-*s ", max_int(cells - 2, 0), status_name(status));
+}
+
+struct bucket {
+    size_t from, to;
+};
+
+static struct bucket bucket_of(size_t count, int cell, int cells)
+{
+    size_t from = (size_t)cell * count / (size_t)cells, to = (size_t)(cell + 1) * count / (size_t)cells;
+    return (struct bucket){from, to == from && count ? from + 1 : to};
+}
+
+double marks_peak(const float *values, size_t count, int cell, int cells)
+{
+    float peak = NAN;
+    for (struct bucket at = bucket_of(count, cell, cells); at.from < at.to; at.from++)
+        peak = fmaxf(peak, values[at.from]);
+    return peak;
+}
+
+double marks_mean(const float *values, size_t count, int cell, int cells)
+{
+    double sum = 0, known = 0;
+    for (struct bucket at = bucket_of(count, cell, cells); at.from < at.to; at.from++)
+        if (!isnan(values[at.from]))
+            sum += values[at.from], known++;
+    return known > 0 ? sum / known : NAN;
+}
+
+int32_t marks_block(double share)
+{
+    /* The full block is left out, so that one row's sparkline does not run into the next. */
+    return isnan(share) ? L'·' : L'▁' + (int32_t)lround(fmax(0, fmin(share, 1)) * (EIGHTHS - 2));
+}
+
+void marks_sparkline(struct pen *pen, enum role role, const float *values, size_t count, double least_top)
+{
+    double top = fmax(fmax(marks_peak(values, count, 0, 1), least_top), 1);
+    for (int cell = 0, cells = pen_room(pen); cell < cells; cell++) {
+        double share = marks_peak(values, count, cell, cells) / top;
+        pen_symbol(pen, isnan(share) ? ROLE_BORDER : role, marks_block(share));
+    }
+}
+
+void marks_bar(struct pen *pen, enum role role, double share, int cells)
+{
+    int filled = share > 0 ? max_int(1, (int)lround(fmin(share, 1) * cells)) : 0;
+    for (int cell = 0; cell < cells; cell++)
+        pen_symbol(pen, cell < filled ? role : ROLE_BORDER, cell < filled ? L'■' : L'·');
+}
+
+struct label marks_label(const char *format, ...)
+{
+    struct label label;
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(label.text, sizeof label.text, format, arguments);
+    va_end(arguments);
+    return label;
+}
+
+struct label marks_lag(int64_t lag, bool complete)
+{
+    return marks_label("%s%s", complete || lag < 0 ? "" : ">", units_count(lag).text);
+}
+
+struct label marks_behind(double seconds, enum precision precision)
+{
+    bool marked = seconds >= 1 || (seconds >= 0 && precision == PRECISION_AT_LEAST);
+    if (precision == PRECISION_AT_LEAST && seconds < 1)
+        seconds = floor(seconds);
+    return marks_label("%s%s", marked ? precision_mark(precision) : "", units_duration(seconds).text);
+}
+
+struct label marks_catch_up(double eta_seconds, bool never)
+{
+    if (eta_seconds >= 0)
+        return marks_label("%s%s", eta_seconds >= 1 ? "~" : "", units_roughly(eta_seconds).text);
+    return marks_label("%s", never ? "never" : "-");
+}
+
+struct label marks_span(int64_t span_ms)
+{
+    if (span_ms % HOUR_MS && span_ms % MINUTE_MS == 0 && span_ms < HOUR_MS)
+        return marks_label("%dm", (int)(span_ms / MINUTE_MS));
+    return units_roughly(units_seconds(span_ms));
+}
+
+const char *marks_direction(const float trend[TREND_POINTS])
+{
+    static const float noise = 1.03F, least = 100;
+    float now = trend[TREND_POINTS - 1], before = trend[TREND_POINTS - 3];
+    return now > before * noise + least ? " ▲" : before > now * noise + least ? " ▼" : "";
+}
+
+const char *marks_plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}

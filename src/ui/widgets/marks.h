@@ -1,0 +1,31 @@
+/* Things that fit within a line: badges, sparklines, bars, and figures that say how well they are known. */
+#pragma once
+
+#include "base/units.h"
+#include "core/snapshot.h"
+#include "ui/pen.h"
+
+enum role marks_status_role(enum status status, enum severity severity);
+int marks_badge_width(enum status status);
+/* The status as a word, padded to at least `cells`. */
+void marks_badge(struct pen *pen, enum status status, enum severity severity, int cells);
+
+/* The greatest, or the mean, of the values that fall in one of `cells`; NaN if all of them are. */
+double marks_peak(const float *values, size_t count, int cell, int cells);
+double marks_mean(const float *values, size_t count, int cell, int cells);
+/* A block from ▁ to █ for a share from 0 to 1; a dot for NaN. */
+int32_t marks_block(double share);
+/* Fills the rest of the line. Its top is at least `least_top`, so that mere noise stays low. */
+void marks_sparkline(struct pen *pen, enum role role, const float *values, size_t count, double least_top);
+/* Fills `share` of `cells`, and moves past them all. */
+void marks_bar(struct pen *pen, enum role role, double share, int cells);
+
+__attribute__((format(printf, 1, 2))) struct label marks_label(const char *format, ...);
+struct label marks_lag(int64_t lag, bool complete);                  /* 258k, >7.8k */
+struct label marks_behind(double seconds, enum precision precision); /* 14m02s, ~3s, >1h00m */
+struct label marks_catch_up(double eta_seconds, bool never);         /* ~55s, never, - */
+struct label marks_span(int64_t span_ms);                            /* 30m, 24h */
+/* " ▲", " ▼" or "", by the end of a trend. */
+const char *marks_direction(const float trend[TREND_POINTS]);
+/* The plural's s, or nothing. */
+const char *marks_plural(size_t count);

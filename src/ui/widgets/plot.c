@@ -1,0 +1,197 @@
+#include "ui/widgets/plot.h"
+
+#include "ui/widgets/marks.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    EIGHTHS = 8,
+    CLOCK_CELLS = 5, /* 09:47 */
+    TICK_CELLS = 11, /* at least, from one time to the next */
+    ROWS_PER_LABEL = 3,
+};
+
+/* The least round figure that is no less than `value`, and has a round half. */
+static double round_up(double value, enum plot_unit unit)
+{
+    static const double figures[] = {1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10};
+    static const double seconds[] = {2,   4,   10,   20,   30,   60,   120,  240,   360,   480,   600,
+                                     720, 960, 1200, 1800, 2400, 3600, 7200, 14400, 21600, 43200, 86400};
+    for (size_t i = 0; unit == PLOT_SECONDS && i < COUNT_OF(seconds); i++)
+        if (value <= seconds[i])
+            return seconds[i];
+    double scale = pow(10, floor(log10(value)));
+    size_t i = 0;
+    while (i + 1 < COUNT_OF(figures) && figures[i] * scale < value)
+        i++;
+    return figures[i] * scale;
+}
+
+static struct label axis_label(double value, enum plot_unit unit)
+{
+    if (value <= 0)
+        return marks_label("0");
+    if (unit == PLOT_MILLISECONDS && value < 1000)
+        return marks_label("%.0fms", value);
+    if (unit == PLOT_COUNT)
+        return value >= 1 && value < 10 ? marks_label("%.2g", value) : units_rate(value);
+    double seconds = unit == PLOT_SECONDS ? value : value / 1000;
+    return seconds < 3600 && fmod(seconds, 60) == 0 ? marks_span((int64_t)seconds * SECOND_MS)
+                                                    : units_roughly(seconds);
+}
+
+int plot_column(const struct time_axis *axis, int64_t time_ms, int width)
+{
+    if (time_ms <= axis->from_ms || time_ms > axis->to_ms || width <= 0)
+        return -1;
+    return (int)((time_ms - axis->from_ms - 1) * width / (axis->to_ms - axis->from_ms));
+}
+
+static int64_t tick_step_ms(const struct time_axis *axis, int width)
+{
+    static const int64_t minutes[] = {1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440};
+    size_t i = 0;
+    while (i + 1 < COUNT_OF(minutes) &&
+           minutes[i] * MINUTE_MS * width < TICK_CELLS * (axis->to_ms - axis->from_ms))
+        i++;
+    return minutes[i] * MINUTE_MS;
+}
+
+static bool is_unmarked(const struct grid *grid, struct rect line, int from, int to)
+{
+    for (int x = from; x < to; x++) {
+        const struct cell *cell = grid_at(grid, line.x + x, line.y);
+        if (x < 0 || x >= line.width || !cell || cell->role != ROLE_BORDER)
+            return false;
+    }
+    return true;
+}
+
+void plot_time_axis(struct grid *grid, struct rect line, const struct time_axis *axis)
+{
+    if (line.height <= 0 || axis->to_ms <= axis->from_ms)
+        return;
+    grid_fill(grid, line, L'─', ROLE_BORDER);
+    vec_each(mark, &axis->marks) {
+        int x = plot_column(axis, mark->time_ms, line.width);
+        if (x >= 0)
+            grid_symbol(grid, line.x + x, line.y, L'▲', mark->role);
+    }
+    int64_t step_ms = tick_step_ms(axis, line.width);
+    for (int64_t tick_ms = axis->to_ms / step_ms * step_ms; tick_ms > axis->from_ms; tick_ms -= step_ms) {
+        struct pen pen = pen_at(grid, line);
+        pen.x = plot_column(axis, tick_ms, line.width) - CLOCK_CELLS / 2;
+        if (is_unmarked(grid, line, pen.x, pen.x + CLOCK_CELLS))
+            pen_printf(&pen, ROLE_DIM, "%.*s", CLOCK_CELLS, units_clock(tick_ms, false).text);
+    }
+}
+
+/* Draws both axes and the marks' lines, and returns what is left for the data. */
+static struct rect draw_axes(struct grid *grid, struct rect area, const struct time_axis *axis, double top,
+                             enum plot_unit unit)
+{
+    struct rect gutter = rect_cut_left(&area, PLOT_GUTTER);
+    plot_time_axis(grid, rect_cut_bottom(&area, 1), axis);
+    int middle = area.height >= 2 * ROWS_PER_LABEL - 1 ? area.height / 2 : -1;
+    for (int y = 0; y < gutter.height; y++) {
+        bool foot = y == area.height, labelled = y == 0 || y == middle || foot;
+        struct pen pen = pen_at(grid, (struct rect){gutter.x, gutter.y + y, gutter.width - 1, 1});
+        if (labelled)
+            pen_right(&pen, ROLE_DIM, axis_label(foot ? 0 : y ? top / 2 : top, unit).text);
+        if (gutter.width == PLOT_GUTTER)
+            grid_symbol(grid, area.x - 1, gutter.y + y, foot ? L'╰' : labelled ? L'┤' : L'│', ROLE_BORDER);
+    }
+    vec_each(mark, &axis->marks) {
+        int x = plot_column(axis, mark->time_ms, area.width);
+        if (mark->major && x >= 0)
+            grid_fill(grid, (struct rect){area.x + x, area.y, 1, area.height}, L'┊', mark->role);
+    }
+    return area;
+}
+
+static double top_of(struct series series, double least_top, enum plot_unit unit)
+{
+    double peak = marks_peak(series.values, series.count, 0, 1);
+    return round_up(fmax(isfinite(peak) ? peak : 0, fmax(least_top, 1)), unit);
+}
+
+static void draw_column(struct grid *grid, struct rect area, int x, double share, bool calm)
+{
+    /* Even a 0 gets a sliver, which tells it from a gap. */
+    int eighths = share >= 0 ? max_int(1, (int)lround(fmin(share, 1) * area.height * EIGHTHS)) : 0;
+    for (int row = 0; eighths > 0 && row < area.height; row++, eighths -= EIGHTHS) {
+        int step = calm ? 0 : (int)lround((double)row * (CHART_STEPS - 1) / max_int(area.height - 1, 1));
+        grid_symbol(grid, area.x + x, area.y + area.height - 1 - row, L'▁' + min_int(eighths, EIGHTHS) - 1,
+                    (enum role)(ROLE_CHART + step));
+    }
+}
+
+void plot_area(struct grid *grid, struct rect area, const struct time_axis *axis, struct series series,
+               enum plot_unit unit, double least_top, bool calm)
+{
+    double top = top_of(series, least_top, unit);
+    area = draw_axes(grid, area, axis, top, unit);
+    for (int x = 0; x < area.width; x++)
+        draw_column(grid, area, x, marks_peak(series.values, series.count, x, area.width) / top, calm);
+}
+
+/* Joins row `from` of the column before to row `to` of this one. Rows count downwards. */
+static void draw_step(struct grid *grid, int x, int from, int to, enum role role, int32_t level)
+{
+    for (int y = min_int(from, to); y <= max_int(from, to); y++)
+        grid_symbol(grid, x, y, from == to ? level : L'│', role);
+    if (from != to) {
+        grid_symbol(grid, x, from, to < from ? L'╯' : L'╮', role);
+        grid_symbol(grid, x, to, to < from ? L'╭' : L'╰', role);
+    }
+}
+
+static void draw_line(struct grid *grid, struct rect area, struct series series, double top, enum role role,
+                      int32_t level)
+{
+    /* A line leaves its row only for a clear change, or noise on a row's edge would draw a comb. */
+    static const double reluctance = 0.8;
+    int last = -1;
+    for (int x = 0; x < area.width && area.height > 0; x++) {
+        double value = marks_mean(series.values, series.count, x, area.width);
+        if (!(value >= 0)) {
+            last = -1;
+            continue;
+        }
+        double exact = (1 - fmin(value / top, 1)) * (area.height - 1);
+        int row = last >= 0 && value > 0 && fabs(exact - last) < reluctance ? last : (int)lround(exact);
+        draw_step(grid, area.x + x, area.y + (last < 0 ? row : last), area.y + row, role, level);
+        last = row;
+    }
+}
+
+void plot_rates(struct grid *grid, struct rect area, const struct time_axis *axis, struct series input,
+                struct series output)
+{
+    double top = fmax(top_of(input, 1, PLOT_COUNT), top_of(output, 1, PLOT_COUNT));
+    area = draw_axes(grid, area, axis, top, PLOT_COUNT);
+    draw_line(grid, area, input, top, ROLE_INPUT, L'─');
+    draw_line(grid, area, output, top, ROLE_OUTPUT, grid->colourless ? L'━' : L'─');
+}
+
+void plot_bars(struct grid *grid, struct rect area, struct series series)
+{
+    double top = top_of(series, 1, PLOT_COUNT);
+    area = draw_axes(grid, area, &(struct time_axis){0}, top, PLOT_COUNT);
+    int bars = (int)min64((int64_t)series.count, area.width), labelled = 0;
+    struct pen numbers =
+        pen_at(grid, (struct rect){area.x, area.y + area.height, area.width, area.height > 0});
+    grid_fill(grid, numbers.area, L'─', ROLE_BORDER);
+    for (int bar = 0; bar < bars; bar++) {
+        int from = bar * area.width / bars, to = (bar + 1) * area.width / bars, gap = area.width >= 2 * bars;
+        for (int x = from + gap; x < to; x++)
+            draw_column(grid, area, x, marks_peak(series.values, series.count, bar, bars) / top, true);
+        struct label number = marks_label("%zu", (size_t)bar * series.count / (size_t)bars);
+        numbers.x = max_int(from, (from + to + gap - (int)strlen(number.text)) / 2);
+        if (numbers.x >= labelled && (int)strlen(number.text) <= pen_room(&numbers)) {
+            pen_put(&numbers, ROLE_DIM, number.text);
+            labelled = numbers.x + 1;
+        }
+    }
+}

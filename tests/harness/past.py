@@ -84,7 +84,9 @@ class OffsetsWriter:
         for client, assigned in owners.items():
             owned = array([text(topic) + array([int32(p) for p in ps]) for topic, ps in assigned.items()])
             who = text(f"{client}-1") + b"\xff\xff" + text(client) + text("/10.0.4.17")
-            members.append(who + int32(300_000) + int32(45_000) + blob(b"") + blob(b"\0\0" + owned + blob(b"")))
+            members.append(
+                who + int32(300_000) + int32(45_000) + blob(b"") + blob(b"\0\0" + owned + blob(b""))
+            )
         head = struct.pack(">h", 3) + text("consumer") + int32(7) + text("range") + text("")
         value = head + struct.pack(">q", time_ms) + array(members)
         self.write(self.home(group), time_ms, struct.pack(">h", 2) + text(group), value)
@@ -104,6 +106,7 @@ class Flow:
     input: Rate
     speed: Rate
     period: int
+    phase: int  # of its commits: one was made so many seconds ago
     repeats: bool  # commits an offset that has not moved, as Java does and librdkafka does not
     client: str | None  # None: it commits without joining
     died: float | None  # seconds ago
@@ -130,8 +133,10 @@ class Flow:
 
 
 class Past:
-    def __init__(self, stage: Stage, seconds: int = 3600) -> None:
-        self._stage, self._seconds = stage, seconds
+    """`noise` is other groups' commits a second, on each partition of the offsets topic that is in use."""
+
+    def __init__(self, stage: Stage, seconds: int = 3600, noise: int = 0) -> None:
+        self._stage, self._seconds, self._noise = stage, seconds, noise
         self._writer = OffsetsWriter(stage)
         self.flows: list[Flow] = []
         self.zero = int(time.time())
@@ -148,13 +153,14 @@ class Past:
         input: Rate | None = None,
         speed: Rate | None = None,
         period: int = 5,
+        phase: int = 0,
         repeats: bool = False,
         client: str | None = "worker",
         died: float | None = None,
     ) -> Flow:
         """By default the input is uneven, and the group keeps up."""
         speed = speed or (steady(PLENTY) if died is None else stops(died))
-        flow = Flow(group, topic, partitions, input or wavy(2), speed, period, repeats, client, died)
+        flow = Flow(group, topic, partitions, input or wavy(2), speed, period, phase, repeats, client, died)
         flow.written, flow.read = [0.0] * partitions, [0.0] * partitions
         flow.stamps, flow.commits = [[] for _ in range(partitions)], [[] for _ in range(partitions)]
         self.flows.append(flow)
@@ -172,13 +178,20 @@ class Past:
             flow.read[p] = min(flow.read[p] + flow.speed(ago, p), len(stamps))
             offset = int(flow.read[p])
             alive = flow.died is None or ago > flow.died
-            if alive and ago % flow.period == 0 and (flow.repeats or not commits or commits[-1][1] != offset):
+            due = (ago - flow.phase) % flow.period == 0
+            if alive and due and (flow.repeats or not commits or commits[-1][1] != offset):
                 commits.append((time_ms, offset))
                 self._writer.commit(flow.group, flow.topic, p, offset, time_ms)
         if flow.client and ago == self._seconds - 1:
             self._writer.members(flow.group, {flow.client: flow.assignment()}, time_ms)
         if flow.client and flow.died is not None and ago == flow.died - 45:
             self._writer.members(flow.group, {}, time_ms)
+
+    def _make_noise(self, time_ms: int) -> None:
+        key, value = self._writer.commit_key("noise", "noise", 0), self._writer.commit_value(1, time_ms)
+        for home in {self._writer.home(flow.group) for flow in self.flows if self._noise}:
+            for _ in range(self._noise):
+                self._writer.write(home, time_ms, key, value)
 
     def advance(self) -> None:
         """Carries the story on to the present."""
@@ -187,6 +200,7 @@ class Past:
             self._done += 1
             for flow in self.flows:
                 self._step(flow, self._done)
+            self._make_noise(self._done * 1000)
         self._stage.flush()
         self._writer.flush()
         for flow in self.flows:
@@ -229,10 +243,14 @@ def stage_incident(stage: Stage, prefix: str = "") -> Past:
     stories: Sequence[tuple[str, str, dict[str, object]]] = [
         ("billing", "orders", {"partitions": 6, "input": wavy(5), "speed": stops(1500, {2})}),
         ("fraud-scoring", "payments", {"input": wavy(3, 0.3), "died": 660}),
-        ("search-indexer", "products", {"input": changes(1080, steady(4), wavy(13, 0.1)), "speed": steady(8)}),
+        (
+            "search-indexer",
+            "products",
+            {"input": changes(1080, steady(4), wavy(13, 0.1)), "speed": steady(8)},
+        ),
         ("recommendations", "clicks", {"input": wavy(8, 0.1), "speed": changes(780, steady(16), steady(4))}),
         ("email-sender", "emails", {"partitions": 2, "input": wavy(3, 0.2), "speed": spell}),
-        ("warehouse-export", "shipments", {"period": 300, "client": None}),
+        ("warehouse-export", "shipments", {"period": 300, "phase": 100, "client": None}),
         ("audit-log", "audit", {"partitions": 4}),
         ("inventory", "stock", {"input": wavy(3, 0.5, 900)}),
         ("sessions", "logins", {"partitions": 2, "input": wavy(4, 0.4, 1300)}),

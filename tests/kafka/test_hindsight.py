@@ -1,49 +1,14 @@
 """What one snapshot knows of a past that was over before it was launched."""
 
-import secrets
 import time
 
 import pytest
 
-from harness import find_group, find_partition
-from harness.past import PLENTY, OffsetsWriter, Past, changes, steady, stops, wavy
-from hindsight_checks import STUCK_FOR, assert_curve_is_true, assert_stuck_partition
+from harness import Writer, find_partition
+from harness.past import OffsetsWriter
+from hindsight_checks import FirstSight, Morning, assert_stuck_partition
 
 YEAR = 365 * 86400
-
-
-class Morning:
-    """Every scenario side by side, and the first sight of them."""
-
-    def __init__(self, kafka, stage, lagtop):
-        self.bootstrap, self.prefix = kafka.bootstrap, f"h{secrets.token_hex(3)}-"
-        self.past = Past(stage)
-        bad_spell = changes(2400, steady(PLENTY), changes(1500, steady(0), steady(20)))
-        stories = {
-            "stuck": {"speed": stops(STUCK_FOR, {2})},
-            "stuck-java": {"speed": stops(STUCK_FOR, {2}), "repeats": True},
-            "dead": {"died": 900, "client": "mailer-3"},
-            "slowed": {"input": steady(3), "speed": changes(800, steady(6), steady(1.5))},
-            "flooded": {"input": changes(1000, steady(2), steady(7)), "speed": steady(4)},
-            "job": {"period": 300, "client": None, "speed": stops(-3600)},
-            "recovered": {"speed": bad_spell},
-            "healthy": {"input": wavy(2, 0.9, 200)},
-        }
-        self.past.zero -= 200  # so that the job is well into its pause
-        self.flows = {
-            name: self.past.flow(self.prefix + name, self.prefix + name, **story)
-            for name, story in stories.items()
-        }
-        self.past.stage()
-        self.recording = lagtop.home / "morning.jsonl"
-        with self.past.going_on():
-            self.snapshot = self.look(lagtop, "--record", self.recording)
-
-    def look(self, lagtop, *args):
-        return lagtop.snapshot(self.bootstrap, "--groups", f"^{self.prefix}", "--with-history", *args)
-
-    def group(self, name, snapshot=None):
-        return find_group(snapshot or self.snapshot, self.prefix + name)
 
 
 @pytest.fixture(scope="module")
@@ -51,36 +16,8 @@ def morning(kafka, stage, module_lagtop):
     return Morning(kafka, stage, module_lagtop)
 
 
-@pytest.mark.parametrize("name", ["stuck", "stuck-java"])
-def test_a_stuck_partition_has_its_start_age_and_curve(morning, name):
-    assert_stuck_partition(morning.snapshot, morning.past, morning.flows[name])
-
-
-def test_dead_consumers_have_their_last_owners(morning):
-    group = morning.group("dead")
-    assert (group["status"], group["cause"]) == ("STOPPED", "no_consumers")
-    assert group["since_ms"] == pytest.approx(morning.past.ago_ms(900), abs=30_000)
-    assert {p["last_owner"]["client_id"] for p in group["partitions"]} == {"mailer-3"}
-    assert_curve_is_true(group, morning.flows["dead"])
-
-
-@pytest.mark.parametrize(
-    ("name", "cause", "ago"), [("slowed", "consumer_slowdown", 800), ("flooded", "producer_surge", 1000)]
-)
-def test_a_change_of_rate_has_its_cause_and_start(morning, name, cause, ago):
-    group = morning.group(name)
-    assert (group["status"], group["cause"]) == ("GROWING", cause)
-    assert group["since_ms"] == pytest.approx(morning.past.ago_ms(ago), abs=30_000)
-    assert_curve_is_true(group, morning.flows[name])
-
-
-@pytest.mark.parametrize("name", ["job", "recovered", "healthy"])
-def test_no_alarm_for_the_healthy(morning, name):
-    assert morning.group(name)["severity"] == "ok"
-
-
-def test_a_bad_spell_shows_in_the_curve(morning):
-    assert_curve_is_true(morning.group("recovered"), morning.flows["recovered"])
+class TestOnTheSharedBroker(FirstSight):
+    pass
 
 
 def test_the_recording_holds_the_rebuilt_past(morning, lagtop):
@@ -172,8 +109,6 @@ def test_records_without_timestamps_give_no_age_and_no_line(lone, stage):
 
 
 def test_a_backfill_under_way_is_not_a_year_behind(lone, kafka):
-    from harness import Writer
-
     class Backfill(Writer):
         def _work(self, records):
             self.producer.produce(self.topic, b"x", partition=0, timestamp=int((time.time() - YEAR) * 1000))

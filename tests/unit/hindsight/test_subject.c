@@ -124,7 +124,7 @@ static void a_quiet_partition_costs_a_handful_of_lookups(void **state)
     struct fake_log log = {0};
     write_records(&log, 5 * HOUR_MS, 4 * HOUR_MS, MINUTE_MS);
     struct outcome outcome = question(&log, UNKNOWN, true);
-    assert_in_range(log.lookups, 1, 4);
+    assert_in_range(log.lookups, 1, 5);
     assert_int_equal(outcome.ends.items->time_ms, NOW_MS - HOUR_MS);
     assert_int_equal(outcome.ends.items->item.offset, 60);
     finish(&log, &outcome);

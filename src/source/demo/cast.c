@@ -87,6 +87,7 @@ static const struct cast_topic ANALYTICS_TOPICS[] = {
     {"cdn-logs", 6, 1500, "edge", .payload = PAYLOAD_TEXT, .retention_hours = 1},
     {"ad-impressions", 8, 350, "campaign", .payload = PAYLOAD_AVRO},
     {"device-metrics", 12, 120, "device", .on_sick_broker = true},
+    {"region-changes", 2, 0, "region", .retention_hours = 720},
 };
 
 static const struct cast_group ANALYTICS_GROUPS[] = {
@@ -94,6 +95,7 @@ static const struct cast_group ANALYTICS_GROUPS[] = {
     {"metrics-rollup", {"device-metrics"}, 3, .fault = FAULT_SICK_BROKER, .when = {4, 25, 65}},
     {"sessionizer", {"clickstream"}, 6, .headroom = 0.8},
     {"attribution", {"ad-impressions"}, 4, .headroom = 2, .fault = FAULT_OFFSET_RESET, .when = {3, 1, 160}},
+    {"geo-enricher", {"region-changes"}, 2, .fault = FAULT_ENDLESS_REBALANCE, .when = {2, 15, 50}},
     {"flink-revenue-rollup", {"ad-impressions"}, 0, .commit_s = 60},
     {"bot-detector", {"cdn-logs"}, 3, .commit_s = 2},
     {"ab-test-metrics", {"clickstream"}, 4, .commit_s = 5},

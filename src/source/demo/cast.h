@@ -65,6 +65,7 @@ enum fault {
     FAULT_CRASH,
     FAULT_DROPPED_TOPIC, /* its second */
     FAULT_REBALANCE_LOOP,
+    FAULT_ENDLESS_REBALANCE, /* all wait for a member that does not rejoin */
     FAULT_ROLLING_RESTART,
     FAULT_OFFSET_RESET,
     FAULT_FOREIGN_OFFSETS, /* copied from a cluster whose log is longer */

@@ -86,6 +86,11 @@ static void rebalance_loop(struct moment *moment)
     rebalance_if(moment, moment->fault_age_s % LOOP_PERIOD_S < LOOP_REBALANCE_S);
 }
 
+static void endless_rebalance(struct moment *moment)
+{
+    rebalance_if(moment, true);
+}
+
 static void rolling_restart(struct moment *moment)
 {
     rebalance_if(moment, moment->fault_age_s % RESTART_PERIOD_S < RESTART_REBALANCE_S);
@@ -109,11 +114,17 @@ static void foreign_offsets(struct moment *moment)
 }
 
 static void (*const FAULTS[FAULT_COUNT])(struct moment *moment) = {
-    [FAULT_POISON_RECORD] = poison_record,     [FAULT_HUNG_MEMBER] = hung_member,
-    [FAULT_SLOW_MEMBER] = slow_member,         [FAULT_SLOW_SINK] = slow_sink,
-    [FAULT_SICK_BROKER] = sick_broker,         [FAULT_CRASH] = crash,
-    [FAULT_DROPPED_TOPIC] = dropped_topic,     [FAULT_REBALANCE_LOOP] = rebalance_loop,
-    [FAULT_ROLLING_RESTART] = rolling_restart, [FAULT_OFFSET_RESET] = offset_reset,
+    [FAULT_POISON_RECORD] = poison_record,
+    [FAULT_HUNG_MEMBER] = hung_member,
+    [FAULT_SLOW_MEMBER] = slow_member,
+    [FAULT_SLOW_SINK] = slow_sink,
+    [FAULT_SICK_BROKER] = sick_broker,
+    [FAULT_CRASH] = crash,
+    [FAULT_DROPPED_TOPIC] = dropped_topic,
+    [FAULT_REBALANCE_LOOP] = rebalance_loop,
+    [FAULT_ENDLESS_REBALANCE] = endless_rebalance,
+    [FAULT_ROLLING_RESTART] = rolling_restart,
+    [FAULT_OFFSET_RESET] = offset_reset,
     [FAULT_FOREIGN_OFFSETS] = foreign_offsets,
 };
 

@@ -237,7 +237,8 @@ void follow_step(struct collector *collector)
 {
     struct follower *follower = collector->follower;
     const struct topic *topic = topics_offsets_topic(collector);
-    if (!follower->tried_anchoring && topic && !collector->options->no_follow) {
+    if (!follower->tried_anchoring && topic && !collector->options->no_follow &&
+        !collector_watches_few(collector)) {
         follower->tried_anchoring = true;
         make_homes(follower, topic);
         ask_for_ends(collector, topic);

@@ -99,8 +99,7 @@ static bool all_have_tried_listing(const struct collector *collector)
 
 static bool wants_census(const struct collector *collector)
 {
-    if (collector->workload.groups != filter_named_groups(collector->options->filter)->count ||
-        collector->workload.groups == 0 || collector->workload.groups > FEW_GROUPS)
+    if (!collector_watches_few(collector))
         return true;
     /* Only a census tells a share group from one that does not exist. */
     map_each(walk, &collector->groups)

@@ -191,6 +191,12 @@ static inline int64_t collector_now_ms(const struct collector *collector)
     return clock_now_ms(&collector->host->clock);
 }
 
+/* The user has named a few groups, and the rest of the cluster is to be left alone. */
+static inline bool collector_watches_few(const struct collector *collector)
+{
+    return filter_has_only_names(collector->options->filter) && collector->workload.groups <= FEW_GROUPS;
+}
+
 /* Fills in the cluster, and the time unless the sample has one. */
 void collector_emit(const struct collector *collector, struct sample sample);
 /* Takes a step on the next turn of the loop. */

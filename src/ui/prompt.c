@@ -1,6 +1,6 @@
 #include "ui/prompt.h"
 
-#include "ui/commands.h"
+#include "ui/colon.h"
 
 enum {
     MAX_TYPED = 250
@@ -44,7 +44,7 @@ static void edit(struct ui *ui, int32_t key)
     else if (key == INPUT_CONTROL('u') || key == INPUT_ESCAPE)
         buffer_truncate(typed, 0);
     else if (key == INPUT_TAB && ui->prompt == PROMPT_COMMAND)
-        buffer_puts(typed, commands_complete(ui, buffer_text(typed)));
+        buffer_puts(typed, colon_complete(ui, buffer_text(typed)));
     else if (key >= ' ' && key < INPUT_UP && typed->length < MAX_TYPED)
         buffer_puts(typed, key == ' ' ? " " : input_name(key).text);
 }
@@ -64,7 +64,7 @@ void prompt_input(struct ui *ui, int32_t key)
         pattern_set(&page->list.filter, buffer_text(&ui->typed));
         page->collected = false;
     } else if (kind == PROMPT_COMMAND && key == INPUT_ENTER) {
-        commands_run(ui, buffer_text(&ui->typed));
+        colon_run(ui, buffer_text(&ui->typed));
     }
 }
 
@@ -90,7 +90,7 @@ void prompt_draw(struct ui *ui, struct pen *pen)
     pen_name(pen, ROLE_STRONG, typed, pen_room(pen) - 1);
     struct rect cursor = {pen->area.x + pen->x, pen->area.y, 1, pen->area.height};
     if (ui->prompt == PROMPT_COMMAND)
-        pen_put(pen, ROLE_DIM, commands_complete(ui, typed));
+        pen_put(pen, ROLE_DIM, colon_complete(ui, typed));
     grid_select(pen->grid, cursor);
     draw_advice(ui, pen);
 }

@@ -1,5 +1,5 @@
 /* The keys as they are bound now, the commands, and what the words and marks mean. */
-#include "ui/commands.h"
+#include "ui/colon.h"
 #include "ui/views/views.h"
 #include "ui/widgets/marks.h"
 #include "ui/widgets/panel.h"
@@ -71,7 +71,7 @@ static void write_action(const struct ui *ui, struct pen *pen, enum action actio
 static void write_commands(struct pen *pen)
 {
     write_heading(pen, "Commands, beside each action's name");
-    for (const struct command_spec *command = command_table; command->name; command++, pen_newline(pen)) {
+    for (const struct colon_command *command = colon_commands; command->name; command++, pen_newline(pen)) {
         pen_printf(pen, ROLE_KEY, ":%s ", command->name);
         pen_put(pen, ROLE_DIM, command->argument);
         write_meaning(pen, command->help);

@@ -1,4 +1,4 @@
-#include "ui/commands.h"
+#include "ui/colon.h"
 
 #include "base/text.h"
 #include "ui/views/views.h"
@@ -123,7 +123,7 @@ static void quit(struct ui *ui, const char *argument)
     ui_act(ui, ACTION_QUIT);
 }
 
-const struct command_spec command_table[] = {
+const struct colon_command colon_commands[] = {
     {"ctx", "CLUSTER", "choose a cluster", choose_cluster, suggest_cluster},
     {"group", "NAME", "open a group", open_group, suggest_group},
     {"topic", "NAME", "who reads a topic", open_topic, suggest_topic},
@@ -134,17 +134,17 @@ const struct command_spec command_table[] = {
     {0},
 };
 
-static const struct command_spec *find_command(const char *line, const char **argument)
+static const struct colon_command *find_command(const char *line, const char **argument)
 {
     size_t length = strcspn(line, " ");
     *argument = line + length + strspn(line + length, " ");
-    for (const struct command_spec *command = command_table; command->name; command++)
+    for (const struct colon_command *command = colon_commands; command->name; command++)
         if (strlen(command->name) == length && strncmp(line, command->name, length) == 0)
             return command;
     return NULL;
 }
 
-void commands_run(struct ui *ui, const char *line)
+void colon_run(struct ui *ui, const char *line)
 {
     line += strspn(line, " ");
     size_t length = strlen(line);
@@ -152,7 +152,7 @@ void commands_run(struct ui *ui, const char *line)
         length--;
     char *trimmed = mem_strndup(line, length);
     const char *argument = NULL;
-    const struct command_spec *command = find_command(trimmed, &argument);
+    const struct colon_command *command = find_command(trimmed, &argument);
     enum action action = ACTION_NONE;
     struct error error;
     if (command)
@@ -165,17 +165,17 @@ void commands_run(struct ui *ui, const char *line)
     free(trimmed);
 }
 
-const char *commands_complete(const struct ui *ui, const char *line)
+const char *colon_complete(const struct ui *ui, const char *line)
 {
     const char *argument = NULL;
-    const struct command_spec *command = find_command(line, &argument);
+    const struct colon_command *command = find_command(line, &argument);
     if (command && strchr(line, ' ')) {
         const char *found = command->suggest ? command->suggest(ui, argument) : NULL;
         return found ? found + strlen(argument) : "";
     }
     if (command || !*line)
         return command && *command->argument ? " " : "";
-    for (command = command_table; command->name; command++)
+    for (command = colon_commands; command->name; command++)
         if (text_starts_with(command->name, line))
             return command->name + strlen(line);
     for (enum action action = ACTION_NONE + 1; action < ACTION_COUNT; action++)

@@ -3,15 +3,15 @@
 
 #include "ui/ui.h"
 
-struct command_spec {
+struct colon_command {
     const char *name, *argument, *help; /* a NULL name ends the table */
     void (*run)(struct ui *ui, const char *argument);
     /* The first argument that begins so, or NULL. May itself be NULL. */
     const char *(*suggest)(const struct ui *ui, const char *start);
 };
 
-extern const struct command_spec command_table[];
+extern const struct colon_command colon_commands[];
 
-void commands_run(struct ui *ui, const char *line);
+void colon_run(struct ui *ui, const char *line);
 /* What Tab would add to the line; "" if nothing. It lives as long as the present snapshot. */
-const char *commands_complete(const struct ui *ui, const char *line);
+const char *colon_complete(const struct ui *ui, const char *line);

@@ -1,0 +1,129 @@
+#include "source/recording/fields.h"
+
+#include <inttypes.h>
+
+void *batch_array(struct batch *batch, size_t count, size_t size)
+{
+    return vec_push(&batch->blocks, mem_array(count, size));
+}
+
+void batch_free(struct batch *batch)
+{
+    vec_each(block, &batch->blocks)
+        free(*block);
+    vec_free(&batch->blocks);
+    vec_free(&batch->samples);
+}
+
+void batch_reject(struct batch *batch, const char *what, const char *wanted)
+{
+    if (!batch->failed)
+        error_set(&batch->error, "\"%s\" must be %s", what, wanted);
+    batch->failed = true;
+}
+
+static bool is_absent(const json_t *value)
+{
+    return !value || json_is_null(value);
+}
+
+int64_t value_number(struct batch *batch, const json_t *value, const char *what, int64_t most)
+{
+    double real = json_real_value(value);
+    bool is_whole = json_is_real(value) && fabs(real) < 9e15 && real == floor(real);
+    int64_t number = is_whole ? (int64_t)real : json_integer_value(value);
+    if (is_absent(value))
+        return UNKNOWN;
+    if ((!is_whole && !json_is_integer(value)) || number > most) {
+        struct error wanted;
+        error_set(&wanted, "a whole number up to %" PRId64, most);
+        batch_reject(batch, what, most == LARGEST_OFFSET ? "a whole number" : wanted.text);
+        return UNKNOWN;
+    }
+    return number < 0 ? UNKNOWN : number;
+}
+
+const char *value_text(struct batch *batch, const json_t *value, const char *what)
+{
+    if (!is_absent(value) && !json_is_string(value))
+        batch_reject(batch, what, "a string");
+    return json_string_value(value);
+}
+
+json_t *value_of_type(struct batch *batch, json_t *value, const char *what, json_type type)
+{
+    if (is_absent(value))
+        return NULL;
+    if (json_typeof(value) == type)
+        return value;
+    batch_reject(batch, what, type == JSON_ARRAY ? "an array" : "an object");
+    return NULL;
+}
+
+int64_t field_number(struct batch *batch, const json_t *object, const char *key, int64_t most)
+{
+    return value_number(batch, json_object_get(object, key), key, most);
+}
+
+const char *field_text(struct batch *batch, const json_t *object, const char *key)
+{
+    return value_text(batch, json_object_get(object, key), key);
+}
+
+bool field_flag(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
+
+json_t *field_array(struct batch *batch, const json_t *object, const char *key)
+{
+    return value_of_type(batch, json_object_get(object, key), key, JSON_ARRAY);
+}
+
+const char *field_name(struct batch *batch, const json_t *object, const char *key)
+{
+    const char *name = field_text(batch, object, key);
+    if (!name)
+        batch_reject(batch, key, "given, as a string");
+    return name ? name : "";
+}
+
+int64_t field_time(struct batch *batch, const json_t *object, const char *key)
+{
+    int64_t time_ms = field_number(batch, object, key, LARGEST_TIME_MS);
+    if (time_ms == UNKNOWN)
+        batch_reject(batch, key, "given, in Unix milliseconds");
+    return time_ms > 0 ? time_ms : 1; /* 0 would mean unknown */
+}
+
+static struct sample_member read_member(struct batch *batch, const json_t *object)
+{
+    VEC(struct sample_partition) assigned = {0};
+    json_t *topics = value_of_type(batch, json_object_get(object, "assigned"), "assigned", JSON_OBJECT),
+           *partitions = NULL;
+    const char *topic = NULL;
+    json_object_foreach(topics, topic, partitions) {
+        for (size_t i = 0; i < json_array_size(value_of_type(batch, partitions, "assigned", JSON_ARRAY));
+             i++) {
+            int64_t index = value_number(batch, json_array_get(partitions, i), "assigned", LARGEST_PARTITION);
+            vec_push(&assigned, (struct sample_partition){topic, (int32_t)index});
+        }
+    }
+    vec_push(&batch->blocks, assigned.items);
+    return (struct sample_member){field_text(batch, object, "id"), field_text(batch, object, "client_id"),
+                                  field_text(batch, object, "host"), assigned.items, assigned.count};
+}
+
+struct sample_membership field_membership(struct batch *batch, const json_t *object)
+{
+    json_t *list = field_array(batch, object, "members");
+    struct sample_member *members = batch_array(batch, json_array_size(list), sizeof *members);
+    for (size_t i = 0; i < json_array_size(list); i++)
+        members[i] =
+            read_member(batch, value_of_type(batch, json_array_get(list, i), "members", JSON_OBJECT));
+    return (struct sample_membership){.state = group_state_from_name(field_text(batch, object, "state")),
+                                      .protocol = field_text(batch, object, "protocol"),
+                                      .members_unknown = !list,
+                                      .members = members,
+                                      .count = json_array_size(list)};
+}

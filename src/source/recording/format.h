@@ -1,0 +1,29 @@
+/* What the reading and the writing of recordings agree on. docs/recordings.md describes the format. */
+#pragma once
+
+#include "base/buffer.h"
+#include "core/sample.h"
+
+enum {
+    RECORDING_VERSION = 1
+};
+
+#define RECORDING_VERSION_KEY "lagtop_recording"
+#define RECORDING_KIND_KEY "lagtop"
+
+const char *format_kind_name(enum sample_kind kind);
+const char *format_scope_name(enum scope scope);
+
+/* Each appends one line. */
+void format_header(struct buffer *out);
+void format_sample(struct buffer *out, const struct sample *sample);
+void format_tick(struct buffer *out, int64_t time_ms);
+
+/* The numbers in a probe's report, by name. A table ends with a NULL name. */
+struct probe_field {
+    const char *name;
+    size_t offset;
+    bool is_real; /* a double, else an int64_t */
+};
+
+extern const struct probe_field format_probe_figures[], format_probe_report[];

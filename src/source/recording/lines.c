@@ -1,0 +1,164 @@
+#include "source/recording/lines.h"
+
+#include "base/buffer.h"
+#include "base/mem.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <zstd.h>
+
+enum {
+    CHUNK_BYTES = 128 * 1024,
+    MB = 1024 * 1024,
+    MAGIC_BYTES = 4
+};
+
+struct lines {
+    int fd;
+    bool sniffed, at_end;
+    ZSTD_DCtx *zstd; /* NULL for a plain file */
+    bool in_frame, more_to_flush;
+    ZSTD_inBuffer input;
+    uint64_t read_bytes, unpacked_bytes;
+
+    struct buffer text;
+    size_t start, scanned; /* of the next line, and how far it has no newline */
+    uint64_t number;
+    char raw[CHUNK_BYTES];
+};
+
+struct lines *lines_new(int fd)
+{
+    struct lines *lines = mem_alloc(sizeof *lines);
+    lines->fd = fd;
+    lines->input.src = lines->raw;
+    return lines;
+}
+
+void lines_free(struct lines *lines)
+{
+    if (!lines)
+        return;
+    ZSTD_freeDCtx(lines->zstd);
+    buffer_free(&lines->text);
+    free(lines);
+}
+
+bool lines_is_zstd(const void *start, size_t length)
+{
+    const uint8_t *bytes = start;
+    if (length < MAGIC_BYTES)
+        return false;
+    uint32_t magic = bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
+    return magic == ZSTD_MAGICNUMBER || (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+}
+
+static bool read_chunk(struct lines *lines, struct error *error)
+{
+    lines->input.pos = lines->input.size = 0;
+    while (!lines->at_end && lines->input.size < (lines->sniffed ? 1 : MAGIC_BYTES)) {
+        ssize_t count = read(lines->fd, lines->raw + lines->input.size, CHUNK_BYTES - lines->input.size);
+        if (count < 0 && errno != EINTR)
+            return error_set(error, "%s", strerror(errno));
+        lines->at_end = count == 0;
+        lines->input.size += count > 0 ? (size_t)count : 0;
+    }
+    lines->read_bytes += lines->input.size;
+    if (!lines->sniffed && lines_is_zstd(lines->raw, lines->input.size) && !(lines->zstd = ZSTD_createDCtx()))
+        mem_exhausted();
+    lines->sniffed = true;
+    return true;
+}
+
+static bool unpack(struct lines *lines, struct error *error)
+{
+    ZSTD_outBuffer output = {buffer_reserve(&lines->text, CHUNK_BYTES), CHUNK_BYTES, 0};
+    size_t result = ZSTD_decompressStream(lines->zstd, &output, &lines->input);
+    if (ZSTD_isError(result))
+        return error_set(error, "the zstd data is damaged after line %" PRIu64 " (%s)", lines->number,
+                         ZSTD_getErrorName(result));
+    lines->text.length += output.pos;
+    lines->unpacked_bytes += output.pos;
+    lines->in_frame = result != 0;
+    lines->more_to_flush = lines->in_frame && output.pos == output.size;
+    if (lines->unpacked_bytes > (uint64_t)LINES_FREELY_UNPACKED_MB * MB &&
+        lines->unpacked_bytes / LINES_MOST_EXPANSION >
+            lines->read_bytes - (lines->input.size - lines->input.pos))
+        return error_set(
+            error,
+            "it unpacks to over %d times its size, which is the limit; if it is sound, unpack it first",
+            LINES_MOST_EXPANSION);
+    return true;
+}
+
+static bool is_drained(const struct lines *lines)
+{
+    return lines->input.pos == lines->input.size && !lines->more_to_flush;
+}
+
+static bool fill(struct lines *lines, struct error *error)
+{
+    if (lines->start) {
+        lines->text.length -= lines->start;
+        memmove(lines->text.data, lines->text.data + lines->start, lines->text.length);
+        lines->scanned -= lines->start;
+        lines->start = 0;
+    }
+    if (is_drained(lines) && !read_chunk(lines, error))
+        return false;
+    if (lines->zstd)
+        return is_drained(lines) || unpack(lines, error);
+    buffer_append(&lines->text, lines->raw, lines->input.size);
+    lines->input.pos = lines->input.size;
+    return true;
+}
+
+static void cut(struct lines *lines, size_t end, struct line *line)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    *line = (struct line){lines->text.data + lines->start, end - lines->start, ++lines->number,
+                          end == lines->text.length};
+    lines->start = lines->scanned = end + !line->unfinished;
+    if (line->length >= strlen(byte_order_mark) &&
+        memcmp(line->text, byte_order_mark, strlen(byte_order_mark)) == 0) {
+        line->text += strlen(byte_order_mark);
+        line->length -= strlen(byte_order_mark);
+    }
+}
+
+static bool is_blank(const struct line *line)
+{
+    for (size_t i = 0; i < line->length; i++)
+        if (line->text[i] != ' ' && line->text[i] != '\t' && line->text[i] != '\r')
+            return false;
+    return true;
+}
+
+enum line_result lines_next(struct lines *lines, struct line *line, struct error *error)
+{
+    /* Blank lines count towards the length of the one they precede. */
+    for (size_t blank_bytes = 0;
+         blank_bytes + lines->scanned - lines->start <= (size_t)LINES_LONGEST_MB * MB;) {
+        size_t unscanned = lines->text.length - lines->scanned;
+        const char *newline = unscanned ? memchr(lines->text.data + lines->scanned, '\n', unscanned) : NULL;
+        bool is_last = !newline && lines->at_end && is_drained(lines);
+        if (is_last && lines->start == lines->text.length)
+            return lines->in_frame ? LINE_TORN : LINE_END;
+        if (newline || is_last) {
+            cut(lines, newline ? (size_t)(newline - lines->text.data) : lines->text.length, line);
+            if (!is_blank(line))
+                return LINE_READ;
+            blank_bytes += line->length + 1;
+        } else {
+            lines->scanned = lines->text.length;
+            if (!fill(lines, error))
+                return LINE_FAILED;
+        }
+    }
+    error_set(error, "line %" PRIu64 " is longer than %d MB, which is the limit", lines->number + 1,
+              LINES_LONGEST_MB);
+    return LINE_FAILED;
+}

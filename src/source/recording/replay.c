@@ -1,0 +1,108 @@
+#include "source/recording/replay.h"
+
+#include "base/units.h"
+#include "source/recording/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#define SLICE_MS 50 /* of reading, before the loop gets a turn */
+#define LONGEST_WAIT_MS (5 * SECOND_MS)
+
+struct replay {
+    struct source source;
+    const struct source_host *host;
+    uv_timer_t timer;
+    int fd;
+    struct reader *reader;
+    int64_t speed, tick_ms;
+    int64_t untold_ms; /* the latest time among the samples since the last tick; or 0 */
+};
+
+static void pass_on(void *context, const struct sample *sample)
+{
+    struct replay *replay = context;
+    replay->untold_ms = max64(replay->untold_ms, max64(sample->time_ms, replay->tick_ms));
+    source_emit(replay->host, sample);
+}
+
+static void tick(struct replay *replay, int64_t time_ms)
+{
+    replay->tick_ms = time_ms;
+    replay->untold_ms = 0;
+    replay->host->tick(replay->host->engine, time_ms);
+}
+
+/* Returns false at the end. */
+static bool play_one_tick(struct replay *replay)
+{
+    struct reader_sink sink = {replay, pass_on};
+    enum reader_step step = READER_BAD_LINE;
+    int64_t tick_ms = 0;
+    while (step == READER_BAD_LINE) {
+        struct error error;
+        step = reader_next(replay->reader, &sink, &tick_ms, &error);
+        if (step != READER_TICK && step != READER_END)
+            log_add(replay->host->log, step == READER_TORN ? LEVEL_WARNING : LEVEL_ERROR, "%s", error.text);
+    }
+    if (step == READER_TICK || replay->untold_ms)
+        tick(replay, step == READER_TICK ? tick_ms : replay->untold_ms);
+    return step == READER_TICK;
+}
+
+static void play(uv_timer_t *timer)
+{
+    struct replay *replay = timer->data;
+    int64_t until_ms = clock_now_ms(&replay->host->clock) + SLICE_MS, wait_ms = 0;
+    do {
+        int64_t before_ms = replay->tick_ms;
+        if (!play_one_tick(replay)) {
+            replay->source.progress = SOURCE_SETTLED;
+            return;
+        }
+        if (replay->speed && before_ms)
+            wait_ms += min64(max64(replay->tick_ms - before_ms, 0) / replay->speed, LONGEST_WAIT_MS);
+    } while (wait_ms < SLICE_MS && clock_now_ms(&replay->host->clock) < until_ms);
+    uv_update_time(timer->loop);
+    uv_timer_start(timer, play, (uint64_t)max64(wait_ms, 1), 0);
+}
+
+static void on_closed(uv_handle_t *handle)
+{
+    struct replay *replay = handle->data;
+    reader_free(replay->reader);
+    close(replay->fd);
+    free(replay);
+}
+
+static void replay_close(struct source *source)
+{
+    uv_close((uv_handle_t *)&((struct replay *)source)->timer, on_closed);
+}
+
+struct source *replay_open(const struct source_host *host, const char *path, int64_t speed,
+                           struct error *error)
+{
+    static const struct source_ops ops = {.close = replay_close};
+    int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) {
+        error_set(error, "cannot open the recording %s: %s", path, strerror(errno));
+        return NULL;
+    }
+    struct reader *reader = reader_new(fd, path, error);
+    if (!reader) {
+        close(fd);
+        return NULL;
+    }
+    struct replay *replay = mem_alloc(sizeof *replay);
+    *replay = (struct replay){.source = {.ops = &ops, .keeps_time = true},
+                              .host = host,
+                              .fd = fd,
+                              .reader = reader,
+                              .speed = speed};
+    uv_timer_init(host->loop, &replay->timer);
+    replay->timer.data = replay;
+    uv_timer_start(&replay->timer, play, 0, 0);
+    return &replay->source;
+}

@@ -10,10 +10,14 @@ enum {
     EXIT_CHECK_UNKNOWN = 3
 };
 
+/* These two serve `demo` and `replay` as well: only the source differs. */
 int cmd_dashboard(const struct options *options);
 int cmd_snapshot(const struct options *options);
+
 int cmd_check(const struct options *options);
-int cmd_replay(const struct options *options);
 int cmd_serve(const struct options *options);
 int cmd_doctor(const struct options *options);
 int cmd_probe(const struct options *options);
+
+/* How `check` fails before it has anything to judge. */
+int cmd_check_refuse(const char *reason);

@@ -9,7 +9,8 @@ struct engine;
 
 struct engine_hooks {
     void *context;
-    /* At most four times a second, and at least once. Retain it to keep it. */
+    /* Between once and four times a second, and at once on progress or a new focus; with --output jsonl,
+     * at every tick of a source that keeps its own time. Retain it to keep it. */
     void (*snapshot)(void *context, const struct snapshot *snapshot);
     /* Gives the result away. May be NULL. */
     void (*peeked)(void *context, const struct peek_result *result);
@@ -20,8 +21,11 @@ struct engine_hooks {
 /* With `log_echo`, the log is written there too. */
 struct engine *engine_new(const struct engine_hooks *hooks, bool with_history, FILE *log_echo);
 /* Closes the sources and the recording. Close your own handles on the loop first; this runs the loop until
- * they are gone. */
-void engine_free(struct engine *engine);
+ * they are gone. Returns false, having said why, if part of the recording was lost. */
+bool engine_free(struct engine *engine);
+
+/* What engine_free does first. False if part of the recording was lost. */
+bool engine_end_recording(struct engine *engine, struct error *error);
 
 /* The loop, the clock and the log. */
 const struct source_host *engine_host(struct engine *engine);
@@ -31,12 +35,16 @@ const struct source_host *engine_host(struct engine *engine);
  * ones go on. Returns an exit code, 0 for success. */
 int engine_open(struct engine *engine, const struct options *options, struct error *error);
 
-/* Returns after engine_stop, or a signal. */
-void engine_run(struct engine *engine);
+/* Returns 0 after engine_stop, else the signal that stopped it. */
+int engine_run(struct engine *engine);
 void engine_stop(struct engine *engine);
 
 /* The least progress among the sources, as of the last snapshot. */
 enum source_progress engine_progress(const struct engine *engine);
+/* How many there have been. */
+uint64_t engine_ticks(const struct engine *engine);
+/* Hands out a snapshot of all that is known by now, without waiting for the next. */
+void engine_refresh(struct engine *engine);
 /* Both take their argument over. */
 void engine_focus(struct engine *engine, const struct focus *focus);
 void engine_peek(struct engine *engine, const struct peek_request *request);

@@ -1,0 +1,33 @@
+#include "app/commands.h"
+
+#include "app/console.h"
+#include "app/once.h"
+#include "base/shared.h"
+#include "base/text.h"
+#include "output/output.h"
+
+int cmd_check_refuse(const char *reason)
+{
+    struct buffer out = {0};
+    buffer_puts(&out, "LAGTOP UNKNOWN - ");
+    text_put_safe(&out, reason);
+    for (char *bar = strchr(out.data, '|'); bar; bar = strchr(bar, '|'))
+        *bar = '/'; /* it would begin the performance data */
+    buffer_putc(&out, '\n');
+    console_write(&out);
+    buffer_free(&out);
+    return console_complain(EXIT_CHECK_UNKNOWN, "%s", reason);
+}
+
+int cmd_check(const struct options *options)
+{
+    struct once once = once_run(options);
+    if (!once.snapshot)
+        return cmd_check_refuse(once.error.text);
+    struct buffer out = {0};
+    int exit_code = output_check(&out, once.snapshot);
+    bool is_written = console_write(&out);
+    buffer_free(&out);
+    shared_release(once.snapshot);
+    return is_written ? exit_code : EXIT_CHECK_UNKNOWN;
+}

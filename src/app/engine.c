@@ -1,0 +1,343 @@
+#include "app/engine.h"
+
+#include "app/console.h"
+#include "app/sieve.h"
+#include "app/sources.h"
+#include "base/shared.h"
+#include "base/text.h"
+#include "core/core.h"
+#include "source/recording/recorder.h"
+
+#include <signal.h>
+
+enum {
+    LAUNCH_TICK_MS = 50, /* without a screen, while the past comes in */
+    SHORTEST_TICK_MS = 250,
+    LONGEST_TICK_MS = 1000,
+    CLOSING_TURNS = 16
+};
+
+static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
+
+struct engine {
+    uv_loop_t loop;
+    uv_timer_t timer;
+    uv_prepare_t pacer;
+    uv_signal_t signals[COUNT_OF(stop_signals)];
+    struct engine_hooks hooks;
+    struct source_host host;
+    int stopped_by;
+    bool stopped;
+
+    const struct options *options;
+    struct sources sources;
+    struct map clusters; /* those whose policy the core has; the values are unused */
+    bool has_threads;    /* some source may leave them behind */
+    struct sieve sieve;
+    struct recorder *recorder;
+    struct core *core;
+    const struct focus *focus;
+    struct error notice;
+
+    bool unjudged;    /* there have been samples since the last tick */
+    bool unpublished; /* there has been a tick since the last snapshot */
+    uint64_t ticks, published_ms;
+    size_t progress_sum;
+    enum source_progress progress;
+    bool has_settled; /* once; until then, progress is published at once */
+};
+
+static bool has_policy(const struct cluster_options *settings)
+{
+    return settings->inactive_after_ms || settings->delay_floor_ms || settings->groups.count;
+}
+
+static void file(void *context, const struct sample *sample)
+{
+    struct engine *engine = context;
+    core_add(engine->core, sample);
+    if (engine->recorder)
+        recorder_add(engine->recorder, sample);
+    engine->unjudged = true;
+}
+
+/* The demo and a recording know nothing of the user's filters and overrides, which apply here. */
+static void sift(void *context, const struct sample *sample)
+{
+    struct engine *engine = context;
+    const struct cluster_options *settings = &engine->options->defaults;
+    struct sample sifted = *sample;
+    if (has_policy(settings) && !map_get(&engine->clusters, sample->cluster)) {
+        map_put(&engine->clusters, sample->cluster, engine);
+        sources_emit_policy(&(struct source_host){.engine = engine, .add = file}, sample->cluster, settings,
+                            sample->time_ms);
+    }
+    if (!(sample->kind == SAMPLE_POLICY && has_policy(settings)) && sieve_pass(&engine->sieve, &sifted))
+        file(engine, &sifted);
+}
+
+static void update_notice(struct engine *engine)
+{
+    struct error notice = {0};
+    struct log_line last;
+    if (engine->recorder)
+        recorder_is_well(engine->recorder, &notice);
+    else if (engine->options->command == COMMAND_REPLAY && log_read(engine->host.log, &last, 1) &&
+             last.level != LEVEL_INFO)
+        error_set(&notice, "%s", last.text);
+    if (text_equal(notice.text, engine->notice.text))
+        return;
+    if (engine->recorder && *notice.text)
+        log_add(engine->host.log, LEVEL_ERROR, "%s", notice.text);
+    engine->notice = notice;
+    core_set_notice(engine->core, *notice.text ? notice.text : NULL);
+}
+
+static void judge(struct engine *engine, int64_t time_ms)
+{
+    core_tick(engine->core, time_ms);
+    engine->ticks++;
+    if (engine->recorder)
+        recorder_tick(engine->recorder, time_ms);
+    engine->unjudged = false;
+    engine->unpublished = true;
+}
+
+static void let_sources_observe(struct engine *engine, const struct snapshot *present)
+{
+    /* Progress counts only once its samples are in a snapshot, and observing one may give a source more to
+     * do. */
+    enum source_progress before = sources_progress(&engine->sources);
+    vec_each(source, &engine->sources)
+        if ((*source)->ops->observe)
+            (*source)->ops->observe(*source, present);
+    enum source_progress after = sources_progress(&engine->sources);
+    engine->progress = before < after ? before : after;
+    engine->progress_sum = after > before ? SIZE_MAX : sources_progress_sum(&engine->sources);
+}
+
+static void publish(struct engine *engine, bool is_news)
+{
+    update_notice(engine);
+    const struct snapshot *shown = core_snapshot(engine->core, engine->focus);
+    if (is_news) {
+        bool shows_past = engine->focus && engine->focus->at_ms;
+        const struct snapshot *present =
+            shows_past ? core_snapshot(engine->core, NULL) : shared_retain(shown);
+        engine->unpublished = false;
+        engine->published_ms = uv_now(&engine->loop);
+        let_sources_observe(engine, present);
+        shared_release(present);
+    }
+    if (!engine->stopped)
+        engine->hooks.snapshot(engine->hooks.context, shown);
+    shared_release(shown);
+}
+
+static void on_tick(void *context, int64_t time_ms)
+{
+    struct engine *engine = context;
+    judge(engine, time_ms);
+    if (engine->options->format == FORMAT_JSONL)
+        publish(engine, true);
+}
+
+static void on_timer(uv_timer_t *timer)
+{
+    struct engine *engine = timer->data;
+    if (!sources_keep_time(&engine->sources))
+        judge(engine, clock_now_ms(&engine->host.clock));
+    if (!engine->unjudged)
+        publish(engine, true);
+    engine->published_ms = uv_now(&engine->loop);
+}
+
+/* Runs before the loop sleeps, and sets the time of the next snapshot. */
+static void pace(uv_prepare_t *pacer)
+{
+    struct engine *engine = pacer->data;
+    uint64_t pause_ms = engine->unjudged || engine->unpublished ? SHORTEST_TICK_MS : LONGEST_TICK_MS;
+    if (!engine->has_settled && engine->unjudged && engine->options->command != COMMAND_DASHBOARD &&
+        engine->progress == SOURCE_PICTURED)
+        pause_ms = LAUNCH_TICK_MS;
+    if (!engine->has_settled && engine->progress_sum != sources_progress_sum(&engine->sources))
+        pause_ms = 0;
+    engine->has_settled |= engine->progress == SOURCE_SETTLED;
+    uint64_t due_ms = engine->published_ms + pause_ms, now_ms = uv_now(&engine->loop);
+    uv_timer_start(&engine->timer, on_timer, due_ms > now_ms ? due_ms - now_ms : 0, 0);
+}
+
+static void on_peeked(void *context, const struct peek_result *result)
+{
+    struct engine *engine = context;
+    if (engine->hooks.peeked)
+        engine->hooks.peeked(engine->hooks.context, result);
+    else
+        shared_release(result);
+}
+
+static void on_signal(uv_signal_t *handle, int number)
+{
+    struct engine *engine = handle->data;
+    if (number == SIGHUP && engine->hooks.hangup) {
+        engine->hooks.hangup(engine->hooks.context);
+    } else {
+        engine->stopped_by = number;
+        engine_stop(engine);
+    }
+}
+
+struct engine *engine_new(const struct engine_hooks *hooks, bool with_history, FILE *log_echo)
+{
+    struct engine *engine = mem_alloc(sizeof *engine);
+    if (uv_loop_init(&engine->loop) != 0)
+        mem_exhausted();
+    engine->hooks = *hooks;
+    engine->core = core_new(with_history);
+    engine->host = (struct source_host){&engine->loop, clock_start(),   .engine = engine,
+                                        .add = file,   .tick = on_tick, .peeked = on_peeked};
+    engine->host.log = log_new(&engine->host.clock, log_echo);
+    uv_timer_init(&engine->loop, &engine->timer);
+    uv_prepare_init(&engine->loop, &engine->pacer);
+    engine->timer.data = engine->pacer.data = engine;
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
+        uv_signal_init(&engine->loop, &engine->signals[i]);
+        engine->signals[i].data = engine;
+        uv_signal_start(&engine->signals[i], on_signal, stop_signals[i]);
+    }
+    return engine;
+}
+
+bool engine_end_recording(struct engine *engine, struct error *error)
+{
+    struct recorder *recorder = engine->recorder;
+    engine->recorder = NULL;
+    return !recorder || recorder_close(recorder, error);
+}
+
+bool engine_free(struct engine *engine)
+{
+    struct error error;
+    bool recorded = engine_end_recording(engine, &error);
+    sources_close(&engine->sources);
+    if (!recorded)
+        console_complain(0, "%s", error.text);
+    uv_close((uv_handle_t *)&engine->timer, NULL);
+    uv_close((uv_handle_t *)&engine->pacer, NULL);
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
+        uv_close((uv_handle_t *)&engine->signals[i], NULL);
+    for (int turn = 0; turn < CLOSING_TURNS && uv_loop_alive(&engine->loop); turn++)
+        uv_run(&engine->loop, UV_RUN_NOWAIT);
+    if (engine->has_threads) /* they may still log, and the process is about to end */
+        return recorded;
+
+    uv_loop_close(&engine->loop);
+    log_free(engine->host.log);
+    core_free(engine->core);
+    sieve_free(&engine->sieve);
+    map_free(&engine->clusters, NULL);
+    shared_release(engine->focus);
+    free(engine);
+    return recorded;
+}
+
+const struct source_host *engine_host(struct engine *engine)
+{
+    return &engine->host;
+}
+
+static void introduce_clusters(struct engine *engine, const struct options *options)
+{
+    struct map named = {0};
+    vec_each(cluster, &options->clusters) {
+        map_put(&named, cluster->name, engine);
+        map_remove(&engine->clusters, cluster->name);
+        sources_emit_policy(&engine->host, cluster->name, cluster, clock_now_ms(&engine->host.clock));
+    }
+    map_each(walk, &engine->clusters)
+        core_drop(engine->core, walk.key);
+    map_free(&engine->clusters, NULL);
+    engine->clusters = named;
+}
+
+int engine_open(struct engine *engine, const struct options *options, struct error *error)
+{
+    if (options->record && !engine->recorder && !(engine->recorder = recorder_open(options->record, error)))
+        return EXIT_FAILURE;
+    const struct options *previous = engine->options;
+    struct sources sources = {0};
+    engine->options = options;
+    engine->has_threads |= options->clusters.count > 0;
+    engine->host.add = options->clusters.count ? file : sift;
+    engine->sieve.filter = options->defaults.filter;
+    if (!previous) /* so that the clusters come in the user's order */
+        introduce_clusters(engine, options);
+    int exit_code = sources_open(&sources, &engine->host, options, error);
+    if (exit_code) {
+        engine->options = previous;
+        return exit_code;
+    }
+    sources_close(&engine->sources);
+    engine->sources = sources;
+    if (previous)
+        introduce_clusters(engine, options);
+    return 0;
+}
+
+int engine_run(struct engine *engine)
+{
+    uv_prepare_start(&engine->pacer, pace);
+    uv_run(&engine->loop, UV_RUN_DEFAULT);
+    return engine->stopped_by;
+}
+
+void engine_stop(struct engine *engine)
+{
+    engine->stopped = true;
+    uv_prepare_stop(&engine->pacer);
+    uv_timer_stop(&engine->timer);
+    uv_stop(&engine->loop);
+}
+
+enum source_progress engine_progress(const struct engine *engine)
+{
+    return engine->progress;
+}
+
+uint64_t engine_ticks(const struct engine *engine)
+{
+    return engine->ticks;
+}
+
+void engine_refresh(struct engine *engine)
+{
+    if (engine->unjudged && !sources_keep_time(&engine->sources))
+        judge(engine, clock_now_ms(&engine->host.clock));
+    if (!engine->unjudged)
+        publish(engine, engine->unpublished);
+}
+
+void engine_focus(struct engine *engine, const struct focus *focus)
+{
+    shared_release(engine->focus);
+    engine->focus = focus;
+    vec_each(source, &engine->sources)
+        if ((*source)->ops->focus)
+            (*source)->ops->focus(*source, focus);
+    engine_refresh(engine);
+}
+
+void engine_peek(struct engine *engine, const struct peek_request *request)
+{
+    bool taken = false;
+    vec_each(source, &engine->sources)
+        taken = taken || ((*source)->ops->peek && (*source)->ops->peek(*source, request));
+    if (!taken) {
+        struct peek_result *result = peek_result_new(request->id);
+        result->error =
+            shared_text(engine->options->command == COMMAND_REPLAY ? "a recording holds no records"
+                                                                   : "reading records is switched off");
+        on_peeked(engine, result);
+    }
+    shared_release(request);
+}

@@ -1,0 +1,148 @@
+#include "app/once.h"
+
+#include "app/commands.h"
+#include "app/console.h"
+#include "app/engine.h"
+#include "base/shared.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "output/output.h"
+
+/* The timeout covers printing and leaving too. */
+#define LEAVING_MS INT64_C(250)
+
+enum {
+    EXIT_BY_SIGNAL = 128
+};
+
+struct run {
+    const struct options *options;
+    struct engine *engine;
+    struct once result;
+    uv_timer_t deadline;
+    int64_t watched_ms; /* when --watch is over */
+    uint64_t ticks_printed;
+    struct buffer out;
+};
+
+static bool print_tick(struct run *run, const struct snapshot *snapshot)
+{
+    uint64_t ticks = engine_ticks(run->engine);
+    if (run->options->format != FORMAT_JSONL || ticks == run->ticks_printed)
+        return true;
+    run->ticks_printed = ticks;
+    output_json(&run->out, snapshot);
+    return console_write(&run->out);
+}
+
+static void on_snapshot(void *context, const struct snapshot *snapshot)
+{
+    struct run *run = context;
+    shared_release(run->result.snapshot);
+    run->result.snapshot = shared_retain(snapshot);
+    if (!print_tick(run, snapshot))
+        run->result.exit_code = EXIT_FAILED;
+    bool is_done = engine_progress(run->engine) == SOURCE_SETTLED &&
+                   clock_now_ms(&engine_host(run->engine)->clock) >= run->watched_ms;
+    if (is_done || run->result.exit_code)
+        engine_stop(run->engine);
+}
+
+static void on_deadline(uv_timer_t *timer)
+{
+    struct run *run = timer->data;
+    engine_refresh(run->engine);
+    engine_stop(run->engine);
+}
+
+static void set_deadline(struct run *run)
+{
+    int64_t timeout_ms = 0;
+    vec_each(cluster, &run->options->clusters)
+        timeout_ms = max64(timeout_ms, cluster->timeout_ms);
+    run->deadline.data = run;
+    if (timeout_ms)
+        uv_timer_start(&run->deadline, on_deadline,
+                       (uint64_t)(run->options->watch_ms + timeout_ms - min64(LEAVING_MS, timeout_ms / 5)),
+                       0);
+}
+
+/* A replay's log holds what was wrong with its file. Of a live run's, the snapshot says all but this. */
+static void report_log(struct run *run)
+{
+    struct log_line *lines = mem_array(LOG_CAPACITY, sizeof *lines);
+    size_t count = log_read(engine_host(run->engine)->log, lines, LOG_CAPACITY);
+    bool is_replay = run->options->command == COMMAND_REPLAY;
+    for (size_t i = 0; i < count; i++) {
+        if (!is_replay && !text_starts_with(lines[i].text, "no client metrics from"))
+            continue;
+        console_complain(0, "%s%s", lines[i].level == LEVEL_WARNING ? "warning: " : "", lines[i].text);
+        if (lines[i].level == LEVEL_ERROR)
+            run->result.exit_code = EXIT_FAILED;
+    }
+    free(lines);
+}
+
+static void run_engine(struct run *run)
+{
+    set_deadline(run);
+    int signal_number = engine_run(run->engine);
+    report_log(run);
+    if (signal_number) {
+        shared_release(run->result.snapshot);
+        run->result = (struct once){.exit_code = EXIT_BY_SIGNAL + signal_number};
+        error_set(&run->result.error, "interrupted");
+    }
+}
+
+struct once once_run(const struct options *options)
+{
+    struct run run = {.options = options};
+    run.engine =
+        engine_new(&(struct engine_hooks){&run, .snapshot = on_snapshot}, options->with_history, NULL);
+    const struct source_host *host = engine_host(run.engine);
+    run.watched_ms = clock_now_ms(&host->clock) + options->watch_ms;
+    uv_timer_init(host->loop, &run.deadline);
+    run.result.exit_code = engine_open(run.engine, options, &run.result.error);
+    if (!run.result.exit_code)
+        run_engine(&run);
+    uv_close((uv_handle_t *)&run.deadline, NULL);
+    if (!engine_free(run.engine) && !run.result.exit_code)
+        run.result.exit_code = EXIT_FAILED;
+    buffer_free(&run.out);
+    return run.result;
+}
+
+static const char *address_of(const struct options *options, const char *name)
+{
+    vec_each(cluster, &options->clusters)
+        if (strcmp(cluster->name, name) == 0)
+            return cluster->bootstrap;
+    return name;
+}
+
+static bool report_cluster(const struct options *options, const struct cluster_view *cluster)
+{
+    bool is_unread =
+        cluster->state == CLUSTER_DOWN || (cluster->state == CLUSTER_CONNECTING && !cluster->read_ms);
+    const char *address = address_of(options, cluster->name);
+    if (is_unread)
+        console_complain(0, "cannot read the cluster at %s%s%s", address,
+                         cluster->error_count ? ": " : " in time; check the address, or raise --timeout",
+                         cluster->error_count ? cluster->errors[0] : "");
+    else if (cluster->state == CLUSTER_CONNECTING)
+        console_complain(0, "%s: read only in part in the time allowed; raise --timeout", cluster->name);
+    for (size_t i = is_unread; i < cluster->error_count; i++)
+        console_complain(0, "%s: %s", cluster->name, cluster->errors[i]);
+    if (cluster->hindsight_note)
+        console_complain(0, "%s: %s", cluster->name, cluster->hindsight_note);
+    return !is_unread;
+}
+
+bool once_report_gaps(const struct options *options, const struct snapshot *snapshot)
+{
+    bool any_read = false;
+    for (size_t i = 0; i < snapshot->cluster_count; i++)
+        any_read |= options->command == COMMAND_DEMO || report_cluster(options, snapshot->clusters[i]);
+    return any_read || !options->clusters.count;
+}

@@ -1,0 +1,17 @@
+/* Runs the engine until its sources have said all they can, for the commands that print and end. */
+#pragma once
+
+#include "config/options.h"
+#include "core/snapshot.h"
+
+struct once {
+    const struct snapshot *snapshot; /* the last; the caller releases it. NULL if there is none to print. */
+    int exit_code;                   /* of what went wrong on the way, which has been said; or 0 */
+    struct error error;              /* why there is no snapshot, if that has not been said */
+};
+
+/* With --output jsonl, each tick is printed as it comes. */
+struct once once_run(const struct options *options);
+
+/* Says on standard error what is missing from the snapshot. Returns false if no cluster could be read. */
+bool once_report_gaps(const struct options *options, const struct snapshot *snapshot);

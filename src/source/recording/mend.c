@@ -1,7 +1,7 @@
 #include "source/recording/mend.h"
 
 #include "source/recording/lines.h"
-#include "source/recording/reader.h"
+#include "source/recording/playback.h"
 
 #include <errno.h>
 #include <jansson.h>
@@ -73,9 +73,9 @@ static bool has_only_a_torn_header(const char *bytes, size_t size)
 static bool is_recording(int fd, const char *path, struct error *error)
 {
     lseek(fd, 0, SEEK_SET);
-    struct reader *reader = reader_new(fd, path, error);
-    bool opened = reader != NULL;
-    reader_free(reader);
+    struct playback *playback = playback_new(fd, path, error);
+    bool opened = playback != NULL;
+    playback_free(playback);
     return opened || error_set(error, "%s. It is left as it is: record to another file", error->text);
 }
 

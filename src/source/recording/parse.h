@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "source/recording/fields.h"
+#include "source/recording/batch.h"
 
 /* A line that holds one sample. A kind that is not known adds nothing. */
 void parse_sample(struct batch *batch, const json_t *line, const char *kind);

@@ -62,7 +62,7 @@ static struct sample_offset *add_offsets_of(struct poll *poll, enum sample_kind 
 
 static void read_topic(struct poll *poll, const json_t *topic)
 {
-    const char *name = field_name(poll->batch, topic, "name");
+    const char *name = take_name(poll->batch, topic, "name");
     const json_t *ends = per_partition(poll, json_object_get(topic, "end"), "end");
     const json_t *leaders = per_partition(poll, json_object_get(topic, "leader"), "leader");
     size_t count = json_array_size(ends);
@@ -70,7 +70,7 @@ static void read_topic(struct poll *poll, const json_t *topic)
     add(poll, SAMPLE_TOPIC, NULL, name)->layout = (struct sample_layout){layout, count};
     if (json_object_get(topic, "retention_ms"))
         add(poll, SAMPLE_RETENTION, NULL, name)->retention = (struct sample_retention){
-            .retention_ms = field_number(poll->batch, topic, "retention_ms", LARGEST_OFFSET)};
+            .retention_ms = take_number(poll->batch, topic, "retention_ms", LARGEST_OFFSET)};
 
     /* Ends first: a fall in them starts the log afresh, and the other offsets belong to the new one. */
     struct sample_offset *items = add_offsets_of(poll, SAMPLE_ENDS, name, ends, count);
@@ -107,8 +107,7 @@ static void read_commits(struct poll *poll, const char *group, json_t *topics)
 
 static void read_group(struct poll *poll, const json_t *group)
 {
-    const char *name = field_name(poll->batch, group, "name"),
-               *error = field_text(poll->batch, group, "error");
+    const char *name = take_name(poll->batch, group, "name"), *error = take_text(poll->batch, group, "error");
     note_listed(poll, &poll->listings->groups, name, 0);
     if (error) {
         enum reason reason =
@@ -119,7 +118,7 @@ static void read_group(struct poll *poll, const json_t *group)
     }
     read_commits(poll, name,
                  value_of_type(poll->batch, json_object_get(group, "committed"), "committed", JSON_OBJECT));
-    struct sample_membership membership = field_membership(poll->batch, group);
+    struct sample_membership membership = take_membership(poll->batch, group);
     membership.members_unknown &= membership.state != GROUP_EMPTY;
     add(poll, SAMPLE_MEMBERS, name, NULL)->membership = membership;
 }
@@ -170,15 +169,15 @@ static void add_health(struct poll *poll)
 
 int64_t parse_poll(struct batch *batch, const json_t *line, struct poll_memory *memory)
 {
-    const char *cluster = field_text(batch, line, "cluster");
-    struct poll poll = {batch, .stamp = {.time_ms = field_time(batch, line, "time_ms"),
+    const char *cluster = take_text(batch, line, "cluster");
+    struct poll poll = {batch, .stamp = {.time_ms = take_time(batch, line, "time_ms"),
                                          .cluster = cluster ? cluster : "recording"}};
     poll.listings = map_get(&memory->clusters, poll.stamp.cluster);
     if (!poll.listings)
         map_put(&memory->clusters, poll.stamp.cluster, poll.listings = mem_alloc(sizeof *poll.listings));
     poll.listings->poll++;
 
-    const json_t *topics = field_array(batch, line, "topics"), *groups = field_array(batch, line, "groups");
+    const json_t *topics = take_array(batch, line, "topics"), *groups = take_array(batch, line, "groups");
     for (size_t i = 0; i < json_array_size(topics); i++)
         read_topic(&poll, value_of_type(batch, json_array_get(topics, i), "topics", JSON_OBJECT));
     for (size_t i = 0; i < json_array_size(groups); i++)

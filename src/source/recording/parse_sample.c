@@ -6,21 +6,21 @@
 
 #include <stdio.h>
 
-static int64_t field_count(struct batch *batch, const json_t *object, const char *key, int64_t most)
+static int64_t take_count(struct batch *batch, const json_t *object, const char *key, int64_t most)
 {
-    return max64(field_number(batch, object, key, most), 0);
+    return max64(take_number(batch, object, key, most), 0);
 }
 
 static void read_offsets(struct batch *batch, const json_t *line, struct sample *sample)
 {
     VEC(struct sample_offset) items = {0};
-    const json_t *topics = field_array(batch, line, "topics");
+    const json_t *topics = take_array(batch, line, "topics");
     for (size_t t = 0; t < json_array_size(topics); t++) {
-        const json_t *topic = json_array_get(topics, t), *offsets = field_array(batch, topic, "offsets");
-        const json_t *partitions = field_array(batch, topic, "partitions"),
-                     *stamps = field_array(batch, topic, "stamps");
-        const json_t *reasons = field_array(batch, topic, "reasons");
-        const char *name = field_name(batch, topic, "name");
+        const json_t *topic = json_array_get(topics, t), *offsets = take_array(batch, topic, "offsets");
+        const json_t *partitions = take_array(batch, topic, "partitions"),
+                     *stamps = take_array(batch, topic, "stamps");
+        const json_t *reasons = take_array(batch, topic, "reasons");
+        const char *name = take_name(batch, topic, "name");
         for (size_t i = 0; i < json_array_size(offsets); i++) {
             int64_t index = partitions ? value_number(batch, json_array_get(partitions, i), "partitions",
                                                       LARGEST_PARTITION)
@@ -34,41 +34,41 @@ static void read_offsets(struct batch *batch, const json_t *line, struct sample 
     }
     vec_push(&batch->blocks, items.items);
     sample->offsets =
-        (struct sample_offsets){items.items, items.count, .after_gap = field_flag(line, "after_gap")};
+        (struct sample_offsets){items.items, items.count, .after_gap = take_flag(line, "after_gap")};
     for (enum scope scope = SCOPE_WHOLE; scope <= SCOPE_CHANGES; scope++)
-        if (text_equal(field_text(batch, line, "scope"), format_scope_name(scope)))
+        if (text_equal(take_text(batch, line, "scope"), format_scope_name(scope)))
             sample->offsets.scope = scope;
 }
 
 static void read_health(struct batch *batch, const json_t *line, struct sample *sample)
 {
-    const json_t *list = field_array(batch, line, "errors");
+    const json_t *list = take_array(batch, line, "errors");
     const char **errors = batch_array(batch, json_array_size(list), sizeof *errors);
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(list); i++)
         if ((errors[count] = value_text(batch, json_array_get(list, i), "errors")))
             count++;
     sample->health =
-        (struct sample_health){cluster_state_from_name(field_text(batch, line, "state")), errors, count,
-                               (size_t)field_count(batch, line, "untracked_groups", INT32_MAX)};
+        (struct sample_health){cluster_state_from_name(take_text(batch, line, "state")), errors, count,
+                               (size_t)take_count(batch, line, "untracked_groups", INT32_MAX)};
 }
 
 static void read_brokers(struct batch *batch, const json_t *line, struct sample *sample)
 {
-    const json_t *list = field_array(batch, line, "brokers");
+    const json_t *list = take_array(batch, line, "brokers");
     struct sample_broker *brokers = batch_array(batch, json_array_size(list), sizeof *brokers);
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *broker = json_array_get(list, i);
         brokers[i] =
-            (struct sample_broker){(int32_t)field_number(batch, broker, "id", INT32_MAX),
-                                   field_text(batch, broker, "address"), field_text(batch, broker, "error")};
+            (struct sample_broker){(int32_t)take_number(batch, broker, "id", INT32_MAX),
+                                   take_text(batch, broker, "address"), take_text(batch, broker, "error")};
     }
     sample->brokers = (struct sample_brokers){brokers, json_array_size(list)};
 }
 
 static void read_layout(struct batch *batch, const json_t *line, struct sample *sample)
 {
-    const json_t *list = field_array(batch, line, "partitions");
+    const json_t *list = take_array(batch, line, "partitions");
     struct sample_replicas *partitions = batch_array(batch, json_array_size(list), sizeof *partitions);
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *triple = json_array_get(list, i);
@@ -82,26 +82,26 @@ static void read_layout(struct batch *batch, const json_t *line, struct sample *
 
 static void read_retention(struct batch *batch, const json_t *line, struct sample *sample)
 {
-    sample->retention = (struct sample_retention){field_number(batch, line, "retention_ms", LARGEST_OFFSET),
-                                                  field_flag(line, "compacted")};
+    sample->retention = (struct sample_retention){take_number(batch, line, "retention_ms", LARGEST_OFFSET),
+                                                  take_flag(line, "compacted")};
 }
 
 static void read_membership(struct batch *batch, const json_t *line, struct sample *sample)
 {
-    sample->membership = field_membership(batch, line);
+    sample->membership = take_membership(batch, line);
 }
 
 static void read_failure(struct batch *batch, const json_t *line, struct sample *sample)
 {
-    sample->failure = (struct sample_failure){reason_from_name(field_text(batch, line, "reason")),
-                                              field_text(batch, line, "error")};
+    sample->failure = (struct sample_failure){reason_from_name(take_text(batch, line, "reason")),
+                                              take_text(batch, line, "error")};
 }
 
 static void read_hindsight(struct batch *batch, const json_t *line, struct sample *sample)
 {
-    sample->hindsight = (struct sample_hindsight){(size_t)field_count(batch, line, "done", INT32_MAX),
-                                                  (size_t)field_count(batch, line, "wanted", INT32_MAX),
-                                                  field_text(batch, line, "note")};
+    sample->hindsight = (struct sample_hindsight){(size_t)take_count(batch, line, "done", INT32_MAX),
+                                                  (size_t)take_count(batch, line, "wanted", INT32_MAX),
+                                                  take_text(batch, line, "note")};
 }
 
 static void read_probe_fields(struct batch *batch, const json_t *object, const struct probe_field *field,
@@ -113,24 +113,24 @@ static void read_probe_fields(struct batch *batch, const json_t *object, const s
         if (field->is_real)
             *(double *)value = json_is_number(number) ? json_number_value(number) : NAN;
         else
-            *(int64_t *)value = field_number(batch, object, field->name, LARGEST_OFFSET);
+            *(int64_t *)value = take_number(batch, object, field->name, LARGEST_OFFSET);
     }
 }
 
 static void read_probe(struct batch *batch, const json_t *line, struct sample *sample)
 {
     struct probe_report *report = batch_array(batch, 1, sizeof *report);
-    const json_t *brokers = field_array(batch, line, "brokers");
-    (void)snprintf(report->topic, sizeof report->topic, "%s", field_name(batch, line, "probe_topic"));
-    (void)snprintf(report->error, sizeof report->error, "%s", field_name(batch, line, "error"));
+    const json_t *brokers = take_array(batch, line, "brokers");
+    (void)snprintf(report->topic, sizeof report->topic, "%s", take_name(batch, line, "probe_topic"));
+    (void)snprintf(report->error, sizeof report->error, "%s", take_name(batch, line, "error"));
     read_probe_fields(batch, line, format_probe_report, report);
     read_probe_fields(batch, line, format_probe_figures, &report->overall);
     while (report->broker_count < json_array_size(brokers) && report->broker_count < PROBE_MAX_BROKERS) {
         const json_t *object = json_array_get(brokers, report->broker_count);
         struct probe_broker *broker = &report->brokers[report->broker_count++];
-        broker->id = (int32_t)field_number(batch, object, "id", INT32_MAX);
-        broker->partitions = (int32_t)field_count(batch, object, "partitions", INT32_MAX);
-        broker->sick = field_flag(object, "sick");
+        broker->id = (int32_t)take_number(batch, object, "id", INT32_MAX);
+        broker->partitions = (int32_t)take_count(batch, object, "partitions", INT32_MAX);
+        broker->sick = take_flag(object, "sick");
         read_probe_fields(batch, object, format_probe_figures, &broker->figures);
     }
     sample->probe = report;
@@ -138,17 +138,17 @@ static void read_probe(struct batch *batch, const json_t *line, struct sample *s
 
 static void read_policy(struct batch *batch, const json_t *line, struct sample *sample)
 {
-    const json_t *list = field_array(batch, line, "overrides");
+    const json_t *list = take_array(batch, line, "overrides");
     struct override *overrides = batch_array(batch, json_array_size(list), sizeof *overrides);
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *object = json_array_get(list, i);
-        overrides[i] = (struct override){field_name(batch, object, "pattern"), field_flag(object, "is_regex"),
-                                         field_count(batch, object, "grace_ms", LARGEST_TIME_MS),
-                                         field_count(batch, object, "objective_ms", LARGEST_TIME_MS),
-                                         field_flag(object, "ignore")};
+        overrides[i] = (struct override){take_name(batch, object, "pattern"), take_flag(object, "is_regex"),
+                                         take_count(batch, object, "grace_ms", LARGEST_TIME_MS),
+                                         take_count(batch, object, "objective_ms", LARGEST_TIME_MS),
+                                         take_flag(object, "ignore")};
     }
-    sample->policy = (struct policy){field_count(batch, line, "inactive_after_ms", LARGEST_TIME_MS),
-                                     field_count(batch, line, "delay_floor_ms", LARGEST_TIME_MS), overrides,
+    sample->policy = (struct policy){take_count(batch, line, "inactive_after_ms", LARGEST_TIME_MS),
+                                     take_count(batch, line, "delay_floor_ms", LARGEST_TIME_MS), overrides,
                                      json_array_size(list)};
 }
 
@@ -188,11 +188,11 @@ void parse_sample(struct batch *batch, const json_t *line, const char *kind)
         sample.kind++;
     if (sample.kind == SAMPLE_KIND_COUNT)
         return;
-    sample.past = field_flag(line, "past");
-    sample.time_ms = field_time(batch, line, "at_ms");
-    sample.cluster = field_name(batch, line, "cluster");
-    sample.group = kinds[sample.kind].subject == OF_GROUP ? field_name(batch, line, "group") : NULL;
-    sample.topic = kinds[sample.kind].subject == OF_TOPIC ? field_name(batch, line, "topic") : NULL;
+    sample.past = take_flag(line, "past");
+    sample.time_ms = take_time(batch, line, "at_ms");
+    sample.cluster = take_name(batch, line, "cluster");
+    sample.group = kinds[sample.kind].subject == OF_GROUP ? take_name(batch, line, "group") : NULL;
+    sample.topic = kinds[sample.kind].subject == OF_TOPIC ? take_name(batch, line, "topic") : NULL;
     if (kinds[sample.kind].read)
         kinds[sample.kind].read(batch, line, &sample);
     vec_push(&batch->samples, sample);

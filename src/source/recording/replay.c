@@ -1,7 +1,7 @@
 #include "source/recording/replay.h"
 
 #include "base/units.h"
-#include "source/recording/reader.h"
+#include "source/recording/playback.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +15,7 @@ struct replay {
     const struct source_host *host;
     uv_timer_t timer;
     int fd;
-    struct reader *reader;
+    struct playback *playback;
     int64_t speed, tick_ms;
     int64_t untold_ms; /* the latest time among the samples since the last tick; or 0 */
 };
@@ -37,18 +37,18 @@ static void tick(struct replay *replay, int64_t time_ms)
 /* Returns false at the end. */
 static bool play_one_tick(struct replay *replay)
 {
-    struct reader_sink sink = {replay, pass_on};
-    enum reader_step step = READER_BAD_LINE;
+    struct playback_sink sink = {replay, pass_on};
+    enum playback_step step = PLAYBACK_BAD_LINE;
     int64_t tick_ms = 0;
-    while (step == READER_BAD_LINE) {
+    while (step == PLAYBACK_BAD_LINE) {
         struct error error;
-        step = reader_next(replay->reader, &sink, &tick_ms, &error);
-        if (step != READER_TICK && step != READER_END)
-            log_add(replay->host->log, step == READER_TORN ? LEVEL_WARNING : LEVEL_ERROR, "%s", error.text);
+        step = playback_next(replay->playback, &sink, &tick_ms, &error);
+        if (step != PLAYBACK_TICK && step != PLAYBACK_END)
+            log_add(replay->host->log, step == PLAYBACK_TORN ? LEVEL_WARNING : LEVEL_ERROR, "%s", error.text);
     }
-    if (step == READER_TICK || replay->untold_ms)
-        tick(replay, step == READER_TICK ? tick_ms : replay->untold_ms);
-    return step == READER_TICK;
+    if (step == PLAYBACK_TICK || replay->untold_ms)
+        tick(replay, step == PLAYBACK_TICK ? tick_ms : replay->untold_ms);
+    return step == PLAYBACK_TICK;
 }
 
 static void play(uv_timer_t *timer)
@@ -71,7 +71,7 @@ static void play(uv_timer_t *timer)
 static void on_closed(uv_handle_t *handle)
 {
     struct replay *replay = handle->data;
-    reader_free(replay->reader);
+    playback_free(replay->playback);
     close(replay->fd);
     free(replay);
 }
@@ -90,8 +90,8 @@ struct source *replay_open(const struct source_host *host, const char *path, int
         error_set(error, "cannot open the recording %s: %s", path, strerror(errno));
         return NULL;
     }
-    struct reader *reader = reader_new(fd, path, error);
-    if (!reader) {
+    struct playback *playback = playback_new(fd, path, error);
+    if (!playback) {
         close(fd);
         return NULL;
     }
@@ -99,7 +99,7 @@ struct source *replay_open(const struct source_host *host, const char *path, int
     *replay = (struct replay){.source = {.ops = &ops, .keeps_time = true},
                               .host = host,
                               .fd = fd,
-                              .reader = reader,
+                              .playback = playback,
                               .speed = speed};
     uv_timer_init(host->loop, &replay->timer);
     replay->timer.data = replay;

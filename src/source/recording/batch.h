@@ -25,16 +25,16 @@ int64_t value_number(struct batch *batch, const json_t *value, const char *what,
 const char *value_text(struct batch *batch, const json_t *value, const char *what);
 json_t *value_of_type(struct batch *batch, json_t *value, const char *what, json_type type);
 
-int64_t field_number(struct batch *batch, const json_t *object, const char *key, int64_t most);
-const char *field_text(struct batch *batch, const json_t *object, const char *key);
-bool field_flag(const json_t *object, const char *key);
-json_t *field_array(struct batch *batch, const json_t *object, const char *key);
+int64_t take_number(struct batch *batch, const json_t *object, const char *key, int64_t most);
+const char *take_text(struct batch *batch, const json_t *object, const char *key);
+bool take_flag(const json_t *object, const char *key);
+json_t *take_array(struct batch *batch, const json_t *object, const char *key);
 /* These two must be there. */
-const char *field_name(struct batch *batch, const json_t *object, const char *key);
-int64_t field_time(struct batch *batch, const json_t *object, const char *key);
+const char *take_name(struct batch *batch, const json_t *object, const char *key);
+int64_t take_time(struct batch *batch, const json_t *object, const char *key);
 
 /* "state", "protocol" and "members", which both kinds of line write alike. */
-struct sample_membership field_membership(struct batch *batch, const json_t *object);
+struct sample_membership take_membership(struct batch *batch, const json_t *object);
 
 #define LARGEST_OFFSET INT64_MAX
 #define LARGEST_PARTITION (LIMIT_TOPIC_PARTITIONS - 1)

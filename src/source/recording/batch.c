@@ -1,4 +1,4 @@
-#include "source/recording/fields.h"
+#include "source/recording/batch.h"
 
 #include <inttypes.h>
 
@@ -60,37 +60,37 @@ json_t *value_of_type(struct batch *batch, json_t *value, const char *what, json
     return NULL;
 }
 
-int64_t field_number(struct batch *batch, const json_t *object, const char *key, int64_t most)
+int64_t take_number(struct batch *batch, const json_t *object, const char *key, int64_t most)
 {
     return value_number(batch, json_object_get(object, key), key, most);
 }
 
-const char *field_text(struct batch *batch, const json_t *object, const char *key)
+const char *take_text(struct batch *batch, const json_t *object, const char *key)
 {
     return value_text(batch, json_object_get(object, key), key);
 }
 
-bool field_flag(const json_t *object, const char *key)
+bool take_flag(const json_t *object, const char *key)
 {
     return json_is_true(json_object_get(object, key));
 }
 
-json_t *field_array(struct batch *batch, const json_t *object, const char *key)
+json_t *take_array(struct batch *batch, const json_t *object, const char *key)
 {
     return value_of_type(batch, json_object_get(object, key), key, JSON_ARRAY);
 }
 
-const char *field_name(struct batch *batch, const json_t *object, const char *key)
+const char *take_name(struct batch *batch, const json_t *object, const char *key)
 {
-    const char *name = field_text(batch, object, key);
+    const char *name = take_text(batch, object, key);
     if (!name)
         batch_reject(batch, key, "given, as a string");
     return name ? name : "";
 }
 
-int64_t field_time(struct batch *batch, const json_t *object, const char *key)
+int64_t take_time(struct batch *batch, const json_t *object, const char *key)
 {
-    int64_t time_ms = field_number(batch, object, key, LARGEST_TIME_MS);
+    int64_t time_ms = take_number(batch, object, key, LARGEST_TIME_MS);
     if (time_ms == UNKNOWN)
         batch_reject(batch, key, "given, in Unix milliseconds");
     return time_ms > 0 ? time_ms : 1; /* 0 would mean unknown */
@@ -110,19 +110,19 @@ static struct sample_member read_member(struct batch *batch, const json_t *objec
         }
     }
     vec_push(&batch->blocks, assigned.items);
-    return (struct sample_member){field_text(batch, object, "id"), field_text(batch, object, "client_id"),
-                                  field_text(batch, object, "host"), assigned.items, assigned.count};
+    return (struct sample_member){take_text(batch, object, "id"), take_text(batch, object, "client_id"),
+                                  take_text(batch, object, "host"), assigned.items, assigned.count};
 }
 
-struct sample_membership field_membership(struct batch *batch, const json_t *object)
+struct sample_membership take_membership(struct batch *batch, const json_t *object)
 {
-    json_t *list = field_array(batch, object, "members");
+    json_t *list = take_array(batch, object, "members");
     struct sample_member *members = batch_array(batch, json_array_size(list), sizeof *members);
     for (size_t i = 0; i < json_array_size(list); i++)
         members[i] =
             read_member(batch, value_of_type(batch, json_array_get(list, i), "members", JSON_OBJECT));
-    return (struct sample_membership){.state = group_state_from_name(field_text(batch, object, "state")),
-                                      .protocol = field_text(batch, object, "protocol"),
+    return (struct sample_membership){.state = group_state_from_name(take_text(batch, object, "state")),
+                                      .protocol = take_text(batch, object, "protocol"),
                                       .members_unknown = !list,
                                       .members = members,
                                       .count = json_array_size(list)};

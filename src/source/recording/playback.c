@@ -1,0 +1,149 @@
+#include "source/recording/playback.h"
+
+#include "base/text.h"
+#include "source/recording/format.h"
+#include "source/recording/lines.h"
+#include "source/recording/parse.h"
+
+#include <inttypes.h>
+
+enum {
+    LONGEST_HEADER_BYTES = 65536,
+    MOST_BAD_LINES = 20
+};
+
+struct playback {
+    const char *path;
+    struct lines *lines;
+    struct poll_memory polls;
+    uint64_t line_number;
+    int bad_lines;
+};
+
+static bool check_version(const struct playback *playback, const json_t *header, struct error *error)
+{
+    double version = json_number_value(json_object_get(header, RECORDING_VERSION_KEY));
+    if (version > RECORDING_VERSION)
+        return error_set(error,
+                         "%s is a recording of format version %g, and this lagtop reads up to version %d: "
+                         "use a newer lagtop",
+                         playback->path, version, RECORDING_VERSION);
+    if (version != RECORDING_VERSION)
+        return error_set(error,
+                         "%s is not a lagtop recording: one begins with {\"" RECORDING_VERSION_KEY
+                         "\": 1}, and --record makes one",
+                         playback->path);
+    return true;
+}
+
+static bool read_header(struct playback *playback, struct error *error)
+{
+    struct line line;
+    enum line_result result = lines_next(playback->lines, &line, error);
+    if (result == LINE_FAILED)
+        return error_set(error, "%s cannot be read as a recording: %s", playback->path, error->text);
+    bool may_be_header = result == LINE_READ && line.length <= LONGEST_HEADER_BYTES;
+    json_t *header = may_be_header ? json_loadb(line.text, line.length, 0, NULL) : NULL;
+    bool is_known = check_version(playback, header, error);
+    json_decref(header);
+    return is_known;
+}
+
+struct playback *playback_new(int fd, const char *path, struct error *error)
+{
+    struct playback *playback = mem_alloc(sizeof *playback);
+    *playback = (struct playback){.path = path, .lines = lines_new(fd), .line_number = 1};
+    if (read_header(playback, error))
+        return playback;
+    playback_free(playback);
+    return NULL;
+}
+
+void playback_free(struct playback *playback)
+{
+    if (!playback)
+        return;
+    lines_free(playback->lines);
+    poll_memory_free(&playback->polls);
+    free(playback);
+}
+
+static enum playback_step torn(const struct playback *playback, struct error *error)
+{
+    error_set(error, "%s is cut short (a torn end) after line %" PRIu64 "; all before the tear was read",
+              playback->path, playback->line_number);
+    return PLAYBACK_TORN;
+}
+
+static enum playback_step bad_line(struct playback *playback, const char *fault, struct error *error)
+{
+    bool gives_up = ++playback->bad_lines >= MOST_BAD_LINES;
+    error_set(error, "%s: line %" PRIu64 ": %s; %s", playback->path, playback->line_number, fault,
+              gives_up ? "there are too many bad lines to go on" : "the line is left out");
+    return gives_up ? PLAYBACK_FAILED : PLAYBACK_BAD_LINE;
+}
+
+/* Returns the time if the line is, or ends with, a tick; else 0. */
+static int64_t parse(struct playback *playback, const json_t *object, struct batch *batch)
+{
+    const char *kind = json_string_value(json_object_get(object, RECORDING_KIND_KEY));
+    if (!kind || json_object_get(object, "time_ms"))
+        return parse_poll(batch, object, &playback->polls);
+    if (text_equal(kind, "tick"))
+        return take_time(batch, object, "at_ms");
+    parse_sample(batch, object, kind);
+    return 0;
+}
+
+/* PLAYBACK_TICK, with a time of 0, is a line that is fine and no tick. A bad line passes on nothing. */
+static enum playback_step read_object(struct playback *playback, const json_t *object,
+                                      const struct playback_sink *sink, int64_t *tick_ms, struct error *error)
+{
+    if (json_object_get(object, RECORDING_VERSION_KEY) && !json_object_get(object, "groups"))
+        return check_version(playback, object, error) ? PLAYBACK_TICK : PLAYBACK_FAILED;
+    struct batch batch = {0};
+    *tick_ms = parse(playback, object, &batch);
+    for (size_t i = 0; !batch.failed && i < batch.samples.count; i++)
+        sink->add(sink->context, &batch.samples.items[i]);
+    batch_free(&batch);
+    return batch.failed ? bad_line(playback, batch.error.text, error) : PLAYBACK_TICK;
+}
+
+static enum playback_step read_line(struct playback *playback, const struct line *line,
+                                    const struct playback_sink *sink, int64_t *tick_ms, struct error *error)
+{
+    json_error_t fault;
+    json_t *object = json_loadb(line->text, line->length, JSON_ALLOW_NUL, &fault);
+    bool is_too_deep = !object && json_error_code(&fault) == json_error_stack_overflow;
+    if (!object && line->unfinished && !is_too_deep)
+        return torn(playback, error);
+    playback->line_number = line->number;
+    if (!object)
+        return bad_line(playback, is_too_deep ? "it is nested deeper than the limit of 2048" : fault.text,
+                        error);
+    enum playback_step step = read_object(playback, object, sink, tick_ms, error);
+    json_decref(object);
+    return step;
+}
+
+enum playback_step playback_next(struct playback *playback, const struct playback_sink *sink,
+                                 int64_t *tick_ms, struct error *error)
+{
+    enum playback_step step = PLAYBACK_TICK;
+    for (*tick_ms = 0; step == PLAYBACK_TICK && !*tick_ms;) {
+        struct line line;
+        switch (lines_next(playback->lines, &line, error)) {
+        case LINE_READ:
+            step = read_line(playback, &line, sink, tick_ms, error);
+            break;
+        case LINE_END:
+            return PLAYBACK_END;
+        case LINE_TORN:
+            return torn(playback, error);
+        case LINE_FAILED:
+            error_set(error, "%s: %s", playback->path, error->text);
+            return PLAYBACK_FAILED;
+        }
+    }
+    return step;
+}

@@ -10,6 +10,7 @@
 enum {
     NUMBER_CELLS = 4, /* "/999" */
     LEAST_OFFSET_CELLS = 10,
+    CALM_SECONDS = 30,
 };
 
 static const struct partition_view *partition_of(const struct entry *entry)
@@ -34,12 +35,20 @@ struct figures partitions_figures(const struct row *row)
     return figures_of_partition(row->item);
 }
 
+static bool is_calm(const struct partition_view *partition)
+{
+    return partition->severity == SEVERITY_OK && !(partition->lag_seconds >= CALM_SECONDS);
+}
+
 int partitions_compare(const struct row *a, const struct row *b)
 {
     /* Among healthy partitions, the one that is furthest behind changes with every poll. */
     const struct partition_view *culprit = severity_alarms(a->group->severity) ? a->group->worst : NULL;
     int order = (b->item == culprit) - (a->item == culprit);
-    return order ? order : partition_view_compare(a->item, b->item);
+    const struct partition_view *first = a->item, *second = b->item;
+    if (order || (first->status == second->status && is_calm(first) && is_calm(second)))
+        return order;
+    return partition_view_compare(first, second);
 }
 
 void partitions_write_name(struct pen *pen, enum role role, const char *topic, int32_t partition, int cells)

@@ -1,0 +1,241 @@
+/* Key press to paint, on simulated snapshots of the largest shapes, through ncurses to a real pty.
+ *
+ * The case is the worst one: a new snapshot lands with every fourth key, and is taken in, sorted and drawn
+ * within that key's time. Times are of the thread's own CPU, so that a busy machine does not count. */
+#include "base/shared.h"
+#include "ui/term/terminal.h"
+#include "ui/ui.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#define NOW_MS INT64_C(1700000000000)
+
+enum {
+    PRESSES = 1000,
+    PRESSES_PER_SNAPSHOT = 4,
+    TOPICS = 500,
+    ONE_TROUBLED_IN = 100,
+    CHART_COLUMNS = 190,
+};
+
+/* In keys, \r is Enter, \b Esc, and \6 Ctrl-F. Each round ends where it began. */
+static const char list_round[] = "jjjjjjjjjj\6\6\6kkkGg>jj>jj<<IjI!jj!/77\rjj\bejj\b\rjj\r\b\b";
+static const char group_round[] = "jjjjjjjjjj\6\6\6kkkGg>jj>jj<<IjI!jj!/77\rjj\bbjbjbjb\r\b";
+
+static const struct scenario {
+    const char *name;
+    size_t groups, partitions;
+    const char *opening, *round;
+} scenarios[] = {
+    {"many-groups", 10000, 50, "", list_round},
+    {"many-small-groups", 50000, 1, "", list_round},
+    {"one-wide-group", 1, 10000, "\r", group_round},
+    {"topics", 10000, 50, "o", "jjjjjjjjjj\6\6kkkGg>jj<IjI/7\rjj\b"},
+};
+
+/* What one scenario's snapshots share. It lasts until the process ends. */
+struct world {
+    struct cluster_view cluster;
+    const struct cluster_view *clusters[1];
+    struct group_view **groups;
+    float *heat;
+    unsigned seed;
+};
+
+static void fill_partitions(struct world *world, struct group_view *group, const char *topic, size_t count)
+{
+    static const struct member_view member = {"member-1", "client-1", "10.0.0.1", 1};
+    struct partition_view *partitions = mem_array(count, sizeof *partitions);
+    for (size_t i = 0; i < count; i++) {
+        int64_t lag = rand_r(&world->seed) % 1000;
+        partitions[i] = (struct partition_view){.topic = topic,
+                                                .owner = &member,
+                                                .partition = (int32_t)i,
+                                                .leader = (int32_t)(i % 3),
+                                                .committed = 1000000,
+                                                .end = 1000000 + lag,
+                                                .lag = lag,
+                                                .lag_seconds = (float)lag / 10,
+                                                .eta_seconds = NAN,
+                                                .status = STATUS_OK};
+    }
+    group->partitions = group->worst = partitions;
+    group->partition_count = count;
+}
+
+static void stir(struct world *world, struct group_view *group)
+{
+    bool troubled = rand_r(&world->seed) % ONE_TROUBLED_IN == 0;
+    group->status = troubled ? STATUS_STALLED : rand_r(&world->seed) % 2 ? STATUS_OK : STATUS_IDLE;
+    group->severity = troubled ? SEVERITY_ERROR : SEVERITY_OK;
+    group->cause = troubled ? CAUSE_STUCK_PARTITION : CAUSE_NONE;
+    group->lag = rand_r(&world->seed) % 100000;
+    group->lag_seconds = rand_r(&world->seed) % (troubled ? 5000 : 5);
+    for (size_t i = 0; i < TREND_POINTS; i++)
+        group->trend[i] = (float)(rand_r(&world->seed) % 100000);
+}
+
+static void build_world(struct world *world, const struct scenario *scenario)
+{
+    const struct topic_view **topics = mem_array(TOPICS, sizeof *topics);
+    for (size_t i = 0; i < TOPICS; i++)
+        topics[i] = mem_copy(&(struct topic_view){.name = mem_format("topic-%03zu", i)}, 1, sizeof **topics);
+    world->groups = mem_array(scenario->groups, sizeof *world->groups);
+    for (size_t i = 0; i < scenario->groups; i++) {
+        struct group_view *group = world->groups[i] = mem_alloc(sizeof *group);
+        *group = (struct group_view){.name = mem_format("payments-service-%05zu", i),
+                                     .why = "",
+                                     .read_ms = NOW_MS,
+                                     .eta_seconds = NAN,
+                                     .loss_in_seconds = NAN};
+        fill_partitions(world, group, topics[i % TOPICS]->name, scenario->partitions);
+        stir(world, group);
+    }
+    world->heat = mem_array(scenario->partitions * CHART_COLUMNS, sizeof *world->heat);
+    for (size_t i = 0; i < scenario->partitions * CHART_COLUMNS; i++)
+        world->heat[i] = (float)(rand_r(&world->seed) % 700);
+    world->cluster = (struct cluster_view){.name = "bench",
+                                           .state = CLUSTER_OK,
+                                           .group_count = scenario->groups,
+                                           .groups = (const struct group_view *const *)world->groups,
+                                           .topic_count = TOPICS,
+                                           .topics = topics};
+    world->clusters[0] = &world->cluster;
+}
+
+static void finish_snapshot(void *block)
+{
+    const struct snapshot *snapshot = block;
+    shared_release(snapshot->chart);
+}
+
+/* One group in a hundred has changed, and the chart is new. */
+static const struct snapshot *next_snapshot(struct world *world, const struct ui *ui)
+{
+    size_t count = world->cluster.group_count;
+    for (size_t i = 0; i < count / 100; i++)
+        stir(world, world->groups[(size_t)rand_r(&world->seed) % count]);
+    const struct group_view *group = ui->asked && ui->asked->group
+                                         ? cluster_view_group(&world->cluster, ui->asked->group)
+                                         : world->groups[0];
+    struct chart *chart = shared_new(sizeof *chart, NULL);
+    const float *values = world->heat;
+    *chart = (struct chart){"bench",
+                            group->name,
+                            NULL,
+                            0,
+                            NOW_MS - 30 * MINUTE_MS,
+                            30 * MINUTE_MS / CHART_COLUMNS,
+                            CHART_COLUMNS,
+                            values,
+                            values,
+                            values,
+                            values,
+                            group->partition_count,
+                            values};
+    struct snapshot *snapshot = shared_new(sizeof *snapshot, finish_snapshot);
+    *snapshot = (struct snapshot){.time_ms = NOW_MS,
+                                  .latest_ms = NOW_MS,
+                                  .span_ms = 30 * MINUTE_MS,
+                                  .cluster_count = 1,
+                                  .clusters = world->clusters,
+                                  .chart = chart};
+    return snapshot;
+}
+
+static double cpu_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+static double press(struct ui *ui, struct terminal *terminal, char key, const struct snapshot *snapshot)
+{
+    double start_ms = cpu_ms();
+    ui_input(ui, (struct input){.key = key == '\b' ? INPUT_ESCAPE : key});
+    if (snapshot)
+        ui_take_snapshot(ui, snapshot);
+    terminal_fit(terminal, &ui->grid);
+    ui_draw(ui);
+    terminal_paint(terminal, &ui->grid, false);
+    return cpu_ms() - start_ms;
+}
+
+static int compare_times(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static void measure(const struct scenario *scenario, struct terminal *terminal, struct log *log, FILE *report)
+{
+    struct world *world = mem_alloc(sizeof *world);
+    build_world(world, scenario);
+    struct options options = {0};
+    struct dashboard_link link = {.focus = mailbox_new(shared_drop)};
+    struct error error;
+    struct ui *ui = ui_new(&options, &link, log, &error);
+    press(ui, terminal, 0, next_snapshot(world, ui));
+    for (const char *key = scenario->opening; *key; key++)
+        press(ui, terminal, *key, NULL);
+
+    double times_ms[PRESSES];
+    for (size_t i = 0; i < PRESSES; i++)
+        times_ms[i] = press(ui, terminal, scenario->round[i % strlen(scenario->round)],
+                            i % PRESSES_PER_SNAPSHOT ? NULL : next_snapshot(world, ui));
+    qsort(times_ms, PRESSES, sizeof *times_ms, compare_times);
+    (void)fprintf(report, "%-18s groups=%zu partitions=%zu p50_ms=%.1f p99_ms=%.1f max_ms=%.1f\n",
+                  scenario->name, scenario->groups, scenario->partitions, times_ms[PRESSES / 2],
+                  times_ms[PRESSES * 99 / 100], times_ms[PRESSES - 1]);
+    ui_free(ui);
+    mailbox_free(link.focus);
+}
+
+static void *drain(void *far)
+{
+    char bytes[65536];
+    while (read(*(const int *)far, bytes, sizeof bytes) > 0)
+        continue;
+    return NULL;
+}
+
+/* Puts a 200x55 pty, whose output is thrown away, in place of standard input and output. */
+static bool enter_pty(int *far)
+{
+    *far = posix_openpt(O_RDWR | O_NOCTTY);
+    int near = *far >= 0 && unlockpt(*far) == 0 ? open(ptsname(*far), O_RDWR | O_NOCTTY) : -1;
+    pthread_t reader;
+    return near >= 0 && ioctl(near, TIOCSWINSZ, &(struct winsize){.ws_row = 55, .ws_col = 200}) == 0 &&
+           dup2(near, STDIN_FILENO) >= 0 && dup2(near, STDOUT_FILENO) >= 0 &&
+           pthread_create(&reader, NULL, drain, far) == 0;
+}
+
+int main(void)
+{
+    static int far;
+    FILE *report = fdopen(dup(STDOUT_FILENO), "w");
+    setenv("TERM", "xterm-256color", 1);
+    setenv("LC_ALL", "C.UTF-8", 1);
+    terminal_adopt_locale();
+    struct clock clock = clock_start();
+    struct log *log = log_new(&clock, stderr);
+    struct theme theme;
+    struct error error = {"cannot open a pty"};
+    struct terminal *terminal = NULL;
+    if (report && enter_pty(&far) && theme_load(&theme, NULL, &error))
+        terminal = terminal_open(&theme, false, log, &error);
+    if (!terminal) {
+        (void)fprintf(stderr, "%s\n", error.text);
+        return EXIT_FAILURE;
+    }
+    for (size_t i = 0; i < COUNT_OF(scenarios); i++)
+        measure(&scenarios[i], terminal, log, report);
+    terminal_close(terminal, "");
+    return fclose(report) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -14,8 +14,6 @@ enum {
 };
 
 static const int64_t PERIOD_MS = 500;
-/* A broker that has not listed its groups in this time is said to be waited for. */
-static const int64_t SLOW_LISTING_MS = SECOND_MS;
 
 static const char *plural(size_t count)
 {
@@ -36,24 +34,13 @@ bool health_has_given_up(const struct collector *collector)
     return client_is_refused(client) || collector_now_ms(collector) - collector->opened_ms >= patience_ms;
 }
 
-/* Appends ": " and the diagnosis, if there is one. */
-static bool put_diagnosis(const struct collector *collector, int32_t broker, struct buffer *line)
-{
-    const size_t length = line->length;
-    buffer_puts(line, ": ");
-    if (client_diagnose(link_client(collector->link), broker, line))
-        return true;
-    buffer_truncate(line, length);
-    return false;
-}
-
 static enum cluster_state report_unconnected(const struct collector *collector, struct strings *lines)
 {
     const bool down = health_has_given_up(collector);
     struct buffer line = {0};
-    buffer_printf(&line, "%s %s", down ? "cannot connect to" : "waiting for", collector->options->bootstrap);
-    if (!put_diagnosis(collector, UNKNOWN, &line) && down)
-        buffer_puts(&line, ": it does not answer; `lagtop doctor` tests each step");
+    if (!client_diagnose(link_client(collector->link), UNKNOWN, &line))
+        buffer_printf(&line, down ? "%s does not answer; `lagtop doctor` tests each step" : "waiting for %s",
+                      collector->options->bootstrap);
     vec_push(lines, buffer_take(&line));
     return down ? CLUSTER_DOWN : CLUSTER_CONNECTING;
 }
@@ -61,18 +48,17 @@ static enum cluster_state report_unconnected(const struct collector *collector, 
 /* What is wrong with a broker, for the caller to free; or NULL. */
 static char *broker_error(const struct collector *collector, const struct broker *broker)
 {
-    struct buffer error = {0};
-    if (!broker->present) {
-        buffer_puts(&error, "is down: the cluster no longer lists it");
-    } else if (broker->failing) {
-        buffer_puts(&error, "does not answer");
-        put_diagnosis(collector, broker->id, &error);
-    } else if (broker->listing_error) {
-        buffer_printf(&error, "cannot list its groups: %s", rd_kafka_err2str(broker->listing_error));
-    } else {
-        return NULL;
-    }
-    return buffer_take(&error);
+    struct buffer diagnosis = {0};
+    if (!broker->present)
+        return mem_format("%s is down, and has left the cluster", *broker->address ? broker->address : "it");
+    if (broker->failing && client_diagnose(link_client(collector->link), broker->id, &diagnosis))
+        return buffer_take(&diagnosis);
+    if (broker->failing)
+        return mem_format("%s does not answer", broker->address);
+    if (broker->listing_error)
+        return mem_format("%s cannot list its groups: %s", broker->address,
+                          rd_kafka_err2str(broker->listing_error));
+    return NULL;
 }
 
 static bool is_shown(const struct broker *broker)
@@ -128,9 +114,7 @@ static void report_brokers(const struct collector *collector, bool has_orphans, 
         char *error =
             broker->present || (is_shown(broker) && has_orphans) ? broker_error(collector, broker) : NULL;
         if (error && ++count <= MOST_BROKER_LINES)
-            vec_push(lines, *broker->address
-                                ? mem_format("broker %d (%s) %s", broker->id, broker->address, error)
-                                : mem_format("broker %d %s", broker->id, error));
+            vec_push(lines, mem_format("broker %d: %s", broker->id, error));
         free(error);
     }
     if (count > MOST_BROKER_LINES)
@@ -161,53 +145,39 @@ static void report_groups(const struct collector *collector, struct strings *lin
                                    units_exact((int64_t)tracked).text, units_exact((int64_t)total).text));
 }
 
-/* Returns whether any broker has yet to list its groups. */
-static bool report_waiting(const struct collector *collector, bool impatient, struct strings *lines)
+static char *awaited(const struct collector *collector)
 {
-    const int64_t now_ms = collector_now_ms(collector);
     vec_each(slot, &collector->brokers) {
         const struct broker *broker = *slot;
-        if (!broker->present || broker->tried_listing || broker->failing)
+        if (!broker->present || broker->tried_listing)
             continue;
-        if (impatient || (broker->listing && now_ms - broker->listing_ms >= SLOW_LISTING_MS)) {
-            struct buffer line = {0};
-            buffer_printf(&line, "waiting for the groups of broker %d (%s)", broker->id, broker->address);
-            put_diagnosis(collector, broker->id, &line);
-            vec_push(lines, buffer_take(&line));
-            return true;
-        }
+        struct buffer line = {0};
+        buffer_printf(&line, "waiting for broker %d: ", broker->id);
+        if (!client_diagnose(link_client(collector->link), broker->id, &line))
+            buffer_printf(&line, "%s has not listed its groups yet", broker->address);
+        return buffer_take(&line);
     }
-    return false;
-}
-
-/* Until something shows, or everything is known, an empty list of groups would be a lie. */
-static bool has_nothing_to_show(const struct collector *collector)
-{
-    if (collector->pictured)
-        return false;
-    map_each(walk, &collector->groups)
-        if (((struct group *)walk.value)->announced)
-            return false;
-    return true;
+    return mem_strdup("reading the groups' commits and their partitions' ends");
 }
 
 static enum cluster_state report_connected(const struct collector *collector, struct strings *lines)
 {
     const struct topic *offsets = topics_offsets_topic(collector);
     const size_t leaderless = count_leaderless(collector), homeless = offsets ? offsets->leaderless : 0;
-    const bool connecting = has_nothing_to_show(collector);
     report_brokers(collector, leaderless + homeless > 0, lines);
     if (!brokers_next_usable(collector, NULL))
         return CLUSTER_DOWN;
-    if (!report_waiting(collector, connecting, lines) && connecting)
-        vec_push(lines, mem_strdup("waiting for the groups' commits"));
+    if (!collector->pictured) {
+        vec_push(lines, awaited(collector));
+        return CLUSTER_CONNECTING;
+    }
     if (leaderless > 0)
         vec_push(lines, mem_format("%zu partition%s without a leader", leaderless, plural(leaderless)));
     if (homeless > 0)
         vec_push(lines, mem_format("groups may be missing: %s has %zu partition%s without a leader",
                                    offsets->name, homeless, plural(homeless)));
     report_groups(collector, lines);
-    return connecting ? CLUSTER_CONNECTING : lines->count > 0 ? CLUSTER_PARTIAL : CLUSTER_OK;
+    return lines->count > 0 ? CLUSTER_PARTIAL : CLUSTER_OK;
 }
 
 void health_step(struct collector *collector)

@@ -70,12 +70,11 @@ static bool listens_alike(const struct site *a, const struct site *b)
 static void on_hangup(void *context)
 {
     struct service *service = context;
-    const struct strings *arguments = &service->given->arguments;
     struct options *options = mem_alloc(sizeof *options);
     struct serving settings = {0};
     struct error error;
     /* The engine comes last, since nothing can fail once it has changed over. */
-    bool reloaded = options_load(options, arguments->count, arguments->items, &error) &&
+    bool reloaded = options_reload(options, service->given, &error) &&
                     serving_load(&settings, options, &error) &&
                     engine_open(service->engine, options, &error) == EXIT_DONE;
     service->health.reload_failed = !reloaded;

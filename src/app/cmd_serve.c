@@ -138,10 +138,12 @@ static int serve(struct service *service)
     int exit_code = run(service, &error);
     http_stop(service->http);
     notifier_stop(service->notifier);
-    engine_free(service->engine);
+    bool recorded = engine_free(service->engine);
     routes_free(service->routes);
     discard_options(service->reloaded);
-    return exit_code == EXIT_DONE ? EXIT_DONE : console_complain(exit_code, "%s", error.text);
+    if (exit_code != EXIT_DONE)
+        return console_complain(exit_code, "%s", error.text);
+    return recorded ? EXIT_DONE : EXIT_FAILED;
 }
 
 static int send_tests(const struct plan *plan, const struct options *options)

@@ -20,7 +20,7 @@ static void finish_page(void *page)
     buffer_free(page);
 }
 
-const struct buffer *page_new(struct buffer *bytes)
+const struct buffer *page_of(struct buffer *bytes)
 {
     struct buffer *page = shared_new(sizeof *page, finish_page);
     *page = *bytes;
@@ -43,7 +43,7 @@ const struct buffer *page_gzip(const struct buffer *page)
         status = deflate(&stream, left <= GZIP_STEP ? Z_FINISH : Z_NO_FLUSH);
     }
     deflateEnd(&stream);
-    return page_new(&packed);
+    return page_of(&packed);
 }
 
 void page_cache_init(struct page_cache *cache)
@@ -77,7 +77,7 @@ const struct buffer *page_cache_get(struct page_cache *cache, const struct page_
         empty(cache);
         struct buffer bytes = {0};
         order->render(&bytes, order->context);
-        cache->plain = page_new(&bytes);
+        cache->plain = page_of(&bytes);
         cache->edition = order->edition;
     }
     if (order->gzip && !cache->packed)

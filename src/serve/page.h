@@ -8,7 +8,7 @@
 #include <stdbool.h>
 
 /* Takes the bytes over. */
-const struct buffer *page_new(struct buffer *bytes);
+const struct buffer *page_of(struct buffer *bytes);
 const struct buffer *page_gzip(const struct buffer *page);
 
 /* Which state a page shows. */

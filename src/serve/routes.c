@@ -164,7 +164,7 @@ static struct http_reply refuse(const struct exchange *exchange, enum http_statu
         open_envelope(&out, true, message);
     }
     close_envelope(&out, exchange, status != HTTP_UNAUTHORIZED);
-    return (struct http_reply){status, JSON, page_new(&out), .gzipped = false};
+    return (struct http_reply){status, JSON, page_of(&out), .gzipped = false};
 }
 
 /* Looks the path's names up. Returns NULL, or Burrow's words for what is missing. */
@@ -214,7 +214,7 @@ static const struct buffer *make_page(struct routes *routes, const struct exchan
     struct buffer out = {0};
     render(&out, exchange);
     if (!gzip)
-        return page_new(&out);
+        return page_of(&out);
     const struct buffer *packed = page_gzip(&out);
     buffer_free(&out);
     return packed;

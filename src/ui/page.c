@@ -3,7 +3,7 @@
 #include "base/shared.h"
 #include "ui/ui.h"
 
-struct page *page_new(const struct view *view, struct place place)
+struct page *page_open(const struct view *view, struct place place)
 {
     struct page *page = mem_alloc(sizeof *page);
     page->view = view;
@@ -13,7 +13,7 @@ struct page *page_new(const struct view *view, struct place place)
     return page;
 }
 
-void page_free(struct page *page)
+void page_close(struct page *page)
 {
     if (page->view->forget)
         page->view->forget(page->state);

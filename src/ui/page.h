@@ -85,8 +85,8 @@ struct page {
     int scroll, scroll_height;
 };
 
-struct page *page_new(const struct view *view, struct place place);
-void page_free(struct page *page);
+struct page *page_open(const struct view *view, struct place place);
+void page_close(struct page *page);
 
 /* Finds its place in the snapshot and collects and sorts its rows, if any of that is out of date. */
 void page_refresh(struct ui *ui, struct page *page);

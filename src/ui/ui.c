@@ -27,7 +27,7 @@ struct ui *ui_new(const struct options *options, const struct dashboard_link *li
                       .log = log,
                       .snapshot = shared_new(sizeof(struct snapshot), NULL),
                       .span_ms = options->ui.span_ms ? options->ui.span_ms : DEFAULT_SPAN_MS};
-    vec_push(&ui->pages, page_new(&view_groups, (struct place){0}));
+    vec_push(&ui->pages, page_open(&view_groups, (struct place){0}));
     if (keymap_load(&ui->keymap, &options->ui.bindings, error))
         return ui;
     ui_free(ui);
@@ -107,13 +107,13 @@ struct page *ui_page(struct ui *ui)
 void ui_unwind(struct ui *ui, size_t depth)
 {
     while (ui->pages.count > depth)
-        page_free(ui->pages.items[--ui->pages.count]);
+        page_close(ui->pages.items[--ui->pages.count]);
 }
 
 struct page *ui_open(struct ui *ui, const struct view *view, struct place place)
 {
     /* Made first, since `place` may point into a page that is about to close. */
-    struct page *page = page_new(view, place);
+    struct page *page = page_open(view, place);
     for (size_t depth = 1; depth < ui->pages.count; depth++)
         if (text_equal(ui->pages.items[depth]->view->name, view->name))
             ui_unwind(ui, depth);

@@ -107,8 +107,9 @@ static bool read_reply(struct readings *readings, const json_t *reply, struct er
         return error_set(error, "Jolokia says: %.200s", complaint);
     if (status != STATUS_FOUND || !value)
         return error_set(error, "its answer is JSON, but not Jolokia's");
-    json_object_foreach(value, name, values) if (json_is_object(values) &&
-                                                 !read_mbean(readings, name, values, error)) return false;
+    json_object_foreach(value, name, values)
+        if (json_is_object(values) && !read_mbean(readings, name, values, error))
+            return false;
     return read_one_mbean(readings, json_object_get(reply, "request"), value, error);
 }
 

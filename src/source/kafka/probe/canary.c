@@ -32,7 +32,7 @@ struct canary {
     struct committer *committer; /* or NULL */
 
     /* For one run, and handed from the steward to the pacer and back. */
-    struct reader *reader;
+    struct readback *reader;
     size_t covered; /* partitions */
     int64_t grown_us;
 };
@@ -43,7 +43,7 @@ static void listen_for(struct canary *canary, int64_t wait_us)
     struct receipt receipt;
     struct error error;
     int wait_ms = (int)min64((max64(wait_us, 0) + 999) / 1000, LONGEST_WAIT_MS);
-    enum arrival arrival = reader_next(canary->reader, wait_ms, &receipt, &error);
+    enum arrival arrival = readback_next(canary->reader, wait_ms, &receipt, &error);
     if (arrival == ARRIVAL_OURS)
         books_read(canary->books, receipt);
     else if (arrival == ARRIVAL_REFUSAL)
@@ -54,13 +54,13 @@ static void listen_for(struct canary *canary, int64_t wait_us)
 static void send_round(struct canary *canary, int64_t now_us)
 {
     size_t count = books_partition_count(canary->books);
-    reader_cover(canary->reader, count);
+    readback_cover(canary->reader, count);
     if (count == canary->covered)
         canary->grown_us = now_us;
     if (now_us - canary->grown_us > canary->timeout_us)
         canary->covered = count;
     for (size_t i = 0; i < count; i++) {
-        if (reader_has_vetted(canary->reader, i))
+        if (readback_has_vetted(canary->reader, i))
             writer_send(&canary->writer, (int32_t)i);
         else if (i < canary->covered)
             writer_forgo(&canary->writer, (int32_t)i, "a partition cannot be read, so it is not written to");
@@ -118,13 +118,13 @@ static bool vet_topic(struct canary *canary, struct error *error)
 {
     int64_t deadline_us = books_now_us() + canary->timeout_us;
     canary->covered = books_partition_count(canary->books);
-    reader_cover(canary->reader, canary->covered);
+    readback_cover(canary->reader, canary->covered);
     size_t vetted, awaited;
     do {
         listen_for(canary, deadline_us - books_now_us());
         vetted = awaited = 0;
         for (size_t i = 0; i < canary->covered; i++) {
-            if (reader_has_vetted(canary->reader, i))
+            if (readback_has_vetted(canary->reader, i))
                 vetted++;
             else
                 awaited += books_is_led(canary->books, i);
@@ -161,12 +161,12 @@ static void run(struct canary *canary)
     struct layout layout = {0};
     struct error error = {""};
     if (find_topic(canary, &layout, &error))
-        canary->reader = reader_new(canary->consumer, canary->topic, canary->writer.sender, &error);
+        canary->reader = readback_new(canary->consumer, canary->topic, canary->writer.sender, &error);
     if (canary->reader && vet_topic(canary, &error))
         send_and_read(canary, &layout, &error);
     books_fail(canary->books, &error);
     if (canary->reader)
-        reader_free(canary->reader);
+        readback_free(canary->reader);
     canary->reader = NULL;
     layout_free(&layout);
 }
@@ -199,7 +199,7 @@ static void *steward(void *context)
 static bool open_clients(struct canary *canary, const struct cluster_options *cluster, struct log *log,
                          struct error *error)
 {
-    struct client_spec spec = reader_client_spec();
+    struct client_spec spec = readback_client_spec();
     if (uv_random(NULL, NULL, &canary->writer.sender, sizeof canary->writer.sender, 0, NULL) != 0)
         return error_set(error, "the probe could not draw a random number to tell its records by");
     if (!writer_open(&canary->writer, cluster, canary->topic, log, error))

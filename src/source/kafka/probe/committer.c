@@ -75,13 +75,13 @@ static void conclude(struct committer *committer, rd_kafka_resp_err_t code)
     committer->waiting = false;
 }
 
-static void commit(struct committer *committer, const struct reader *reader)
+static void commit(struct committer *committer, const struct readback *reader)
 {
     rd_kafka_topic_partition_list_t *offsets = rd_kafka_topic_partition_list_new(0);
     for (size_t i = 0, count = books_partition_count(committer->books); i < count; i++)
-        if (reader_position(reader, i) != UNKNOWN)
+        if (readback_position(reader, i) != UNKNOWN)
             rd_kafka_topic_partition_list_add(offsets, committer->topic, (int32_t)i)->offset =
-                reader_position(reader, i);
+                readback_position(reader, i);
     committer->waiting = true;
     committer->sent_us = books_now_us();
     rd_kafka_resp_err_t code =
@@ -91,7 +91,7 @@ static void commit(struct committer *committer, const struct reader *reader)
     rd_kafka_topic_partition_list_destroy(offsets);
 }
 
-void committer_serve(struct committer *committer, const struct reader *reader)
+void committer_serve(struct committer *committer, const struct readback *reader)
 {
     rd_kafka_event_t *answer = committer->waiting ? rd_kafka_queue_poll(committer->answers, 0) : NULL;
     if (answer) {

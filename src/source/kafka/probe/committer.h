@@ -3,7 +3,7 @@
 #pragma once
 
 #include "source/kafka/probe/books.h"
-#include "source/kafka/probe/reader.h"
+#include "source/kafka/probe/readback.h"
 
 struct committer;
 
@@ -13,4 +13,4 @@ struct committer *committer_new(const struct cluster_options *cluster, const cha
 void committer_free(struct committer *committer);
 
 /* Enters the last commit in the books if it has been answered, and makes the next if it is due. */
-void committer_serve(struct committer *committer, const struct reader *reader);
+void committer_serve(struct committer *committer, const struct readback *reader);

@@ -7,7 +7,7 @@
 #include "source/kafka/probe/ledger.h"
 
 enum {
-    READER_VETTED_RECORDS = 1000 /* at each end of a partition */
+    READBACK_VETTED_RECORDS = 1000 /* at each end of a partition */
 };
 
 enum arrival {
@@ -16,21 +16,22 @@ enum arrival {
     ARRIVAL_REFUSAL, /* the topic is someone else's, or may not be read */
 };
 
-struct reader;
+struct readback;
 
 /* For the client that a reader borrows. */
-struct client_spec reader_client_spec(void);
+struct client_spec readback_client_spec(void);
 
 /* `sender` marks our own records. */
-struct reader *reader_new(struct client *client, const char *topic, uint64_t sender, struct error *error);
-void reader_free(struct reader *reader);
+struct readback *readback_new(struct client *client, const char *topic, uint64_t sender, struct error *error);
+void readback_free(struct readback *reader);
 
 /* Begins to read whichever of the first `count` partitions are new. */
-void reader_cover(struct reader *reader, size_t count);
+void readback_cover(struct readback *reader, size_t count);
 /* It has been read to its end, and holds only probes' records. */
-bool reader_has_vetted(const struct reader *reader, size_t partition);
+bool readback_has_vetted(const struct readback *reader, size_t partition);
 /* The offset to be read next, or UNKNOWN. */
-int64_t reader_position(const struct reader *reader, size_t partition);
+int64_t readback_position(const struct readback *reader, size_t partition);
 
 /* Takes one record or event. ARRIVAL_OURS fills in the receipt but for its time. */
-enum arrival reader_next(struct reader *reader, int timeout_ms, struct receipt *receipt, struct error *error);
+enum arrival readback_next(struct readback *reader, int timeout_ms, struct receipt *receipt,
+                           struct error *error);

@@ -1,4 +1,4 @@
-#include "source/kafka/probe/reader.h"
+#include "source/kafka/probe/readback.h"
 
 #include "source/kafka/probe/token.h"
 #include "source/kafka/probe/topic.h"
@@ -11,14 +11,14 @@ struct cursor {
     int64_t position;
 };
 
-struct reader {
+struct readback {
     rd_kafka_topic_t *topic;
     rd_kafka_queue_t *queue;
     uint64_t sender;
     VEC(struct cursor) cursors;
 };
 
-struct client_spec reader_client_spec(void)
+struct client_spec readback_client_spec(void)
 {
     /* clang-format off */
     static const char *const forced[] = {
@@ -41,20 +41,20 @@ struct client_spec reader_client_spec(void)
     return (struct client_spec){.type = RD_KAFKA_CONSUMER, .groupless = true, .forced = forced};
 }
 
-struct reader *reader_new(struct client *client, const char *topic, uint64_t sender, struct error *error)
+struct readback *readback_new(struct client *client, const char *topic, uint64_t sender, struct error *error)
 {
     rd_kafka_topic_t *handle = rd_kafka_topic_new(client_handle(client), topic, NULL);
     if (!handle) {
         error_set(error, "the probe cannot read %s: %s", topic, rd_kafka_err2str(rd_kafka_last_error()));
         return NULL;
     }
-    struct reader *reader = mem_alloc(sizeof *reader);
-    *reader = (struct reader){
+    struct readback *reader = mem_alloc(sizeof *reader);
+    *reader = (struct readback){
         .topic = handle, .queue = rd_kafka_queue_new(client_handle(client)), .sender = sender};
     return reader;
 }
 
-void reader_free(struct reader *reader)
+void readback_free(struct readback *reader)
 {
     for (size_t i = 0; i < reader->cursors.count; i++)
         rd_kafka_consume_stop(reader->topic, (int32_t)i);
@@ -64,7 +64,7 @@ void reader_free(struct reader *reader)
     free(reader);
 }
 
-void reader_cover(struct reader *reader, size_t count)
+void readback_cover(struct readback *reader, size_t count)
 {
     while (reader->cursors.count < count) {
         int32_t partition = (int32_t)reader->cursors.count;
@@ -73,24 +73,24 @@ void reader_cover(struct reader *reader, size_t count)
     }
 }
 
-bool reader_has_vetted(const struct reader *reader, size_t partition)
+bool readback_has_vetted(const struct readback *reader, size_t partition)
 {
     return partition < reader->cursors.count && reader->cursors.items[partition].vetted;
 }
 
-int64_t reader_position(const struct reader *reader, size_t partition)
+int64_t readback_position(const struct readback *reader, size_t partition)
 {
-    return reader_has_vetted(reader, partition) ? reader->cursors.items[partition].position : UNKNOWN;
+    return readback_has_vetted(reader, partition) ? reader->cursors.items[partition].position : UNKNOWN;
 }
 
-static void skip_to_tail(struct reader *reader, int32_t partition)
+static void skip_to_tail(struct readback *reader, int32_t partition)
 {
     rd_kafka_consume_stop(reader->topic, partition);
-    rd_kafka_consume_start_queue(reader->topic, partition, RD_KAFKA_OFFSET_TAIL(READER_VETTED_RECORDS),
+    rd_kafka_consume_start_queue(reader->topic, partition, RD_KAFKA_OFFSET_TAIL(READBACK_VETTED_RECORDS),
                                  reader->queue);
 }
 
-static enum arrival take_record(struct reader *reader, struct cursor *cursor,
+static enum arrival take_record(struct readback *reader, struct cursor *cursor,
                                 const rd_kafka_message_t *record, struct receipt *receipt,
                                 struct error *error)
 {
@@ -105,12 +105,12 @@ static enum arrival take_record(struct reader *reader, struct cursor *cursor,
         return ARRIVAL_REFUSAL;
     }
     cursor->position = record->offset + 1;
-    if (!cursor->vetted && ++cursor->records == READER_VETTED_RECORDS)
+    if (!cursor->vetted && ++cursor->records == READBACK_VETTED_RECORDS)
         skip_to_tail(reader, record->partition);
     return kind == TOKEN_OURS ? ARRIVAL_OURS : ARRIVAL_NOTHING;
 }
 
-static enum arrival take(struct reader *reader, const rd_kafka_message_t *message, struct receipt *receipt,
+static enum arrival take(struct readback *reader, const rd_kafka_message_t *message, struct receipt *receipt,
                          struct error *error)
 {
     if (message->err == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) {
@@ -130,7 +130,8 @@ static enum arrival take(struct reader *reader, const rd_kafka_message_t *messag
     return ARRIVAL_NOTHING;
 }
 
-enum arrival reader_next(struct reader *reader, int timeout_ms, struct receipt *receipt, struct error *error)
+enum arrival readback_next(struct readback *reader, int timeout_ms, struct receipt *receipt,
+                           struct error *error)
 {
     rd_kafka_message_t *message = rd_kafka_consume_queue(reader->queue, timeout_ms);
     if (!message)

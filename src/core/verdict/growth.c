@@ -97,13 +97,28 @@ static bool lag_keeps_rising(const struct hearing *hearing, struct lane lane, st
     return true;
 }
 
-/* More input makes a steady delay a larger lag, and that is no trouble. */
-static bool delay_rises(struct lane lane, struct stretch stretch)
+/* NaN where it cannot be told. */
+static double delay_change_seconds(struct lane lane, struct stretch stretch)
 {
     enum precision then = PRECISION_NONE, now = PRECISION_NONE;
     const struct cursor *cursor = lane.findings[0]->cursor;
-    double rise = cursor_age_at(cursor, stretch.to_ms, &now) - cursor_age_at(cursor, stretch.from_ms, &then);
-    return lane.count > 1 || then == PRECISION_AT_LEAST || !(rise < LEAST_RISE_SECONDS / 2);
+    double change =
+        cursor_age_at(cursor, stretch.to_ms, &now) - cursor_age_at(cursor, stretch.from_ms, &then);
+    return lane.count > 1 || then == PRECISION_AT_LEAST ? NAN : change;
+}
+
+/* A steady delay is a larger lag when input rises, and a smaller one when it falls. Neither is news. */
+static bool delay_rises(struct lane lane, struct stretch stretch)
+{
+    return !(delay_change_seconds(lane, stretch) < LEAST_RISE_SECONDS / 2);
+}
+
+static bool delay_is_steady(const struct hearing *hearing, struct lane lane, struct stretch stretch)
+{
+    double noise_seconds = fmin(units_seconds(hearing->rhythm_ms), seconds_of(stretch) / 10);
+    return stretch.to_ms - stretch.from_ms >= hearing->window_ms &&
+           fabs(delay_change_seconds(lane, stretch)) <
+               fmax(LEAST_RISE_SHARE * seconds_of(stretch), noise_seconds);
 }
 
 static double net_drain(struct lane lane, double *input)
@@ -135,7 +150,8 @@ enum course growth_course(const struct hearing *hearing, struct lane lane, doubl
         comparable_since(hearing, lane, to_ms - spans[COUNT_OF(spans) - 1] * hearing->window_ms);
     double input = 0;
     *drain = net_drain(lane, &input);
-    if (*drain > QUICK_DRAIN_SHARE * input)
+    struct stretch recent = {.from_ms = max64(earliest_ms, to_ms - hearing->window_ms), .to_ms = to_ms};
+    if (*drain > QUICK_DRAIN_SHARE * input && !delay_is_steady(hearing, lane, recent))
         return COURSE_DRAINING;
 
     for (size_t i = 0; i < COUNT_OF(spans) && to_ms > earliest_ms; i++) {
@@ -145,7 +161,8 @@ enum course growth_course(const struct hearing *hearing, struct lane lane, doubl
         if (is_long_enough && lag_keeps_rising(hearing, lane, stretch) && delay_rises(lane, stretch))
             return COURSE_RISING;
         double least = is_long_enough ? SLOW_DRAIN_SECONDS : QUICK_DRAIN_SHARE * seconds_of(stretch) + 2;
-        if (-stretch.rise > least * stretch.input && (*drain > 0 || !is_long_enough)) {
+        if (-stretch.rise > least * stretch.input && (*drain > 0 || !is_long_enough) &&
+            !delay_is_steady(hearing, lane, stretch)) {
             *drain = -stretch.rise / seconds_of(stretch);
             return COURSE_DRAINING;
         }

@@ -99,6 +99,12 @@ static int64_t patience_ms(const struct hearing *hearing, const struct finding *
     return max64(allowed_ms, group->override.grace_ms);
 }
 
+static bool waits_for_a_rebalance(const struct hearing *hearing, const struct finding *finding)
+{
+    const struct group *group = hearing->group;
+    return group->rebalancing_ms && group->rebalancing_ms - finding->stood_ms < hearing_patience_ms(hearing);
+}
+
 static bool stands_too_long(const struct hearing *hearing, struct finding *finding)
 {
     if (!finding->lag || finding->resting)
@@ -108,7 +114,8 @@ static bool stands_too_long(const struct hearing *hearing, struct finding *findi
     if (finding->still_ms < hearing_patience_ms(hearing) / 2)
         return false;
     finding->suspect = true;
-    return finding->still_ms >= patience_ms(hearing, finding) && !may_commit_rarely(hearing, finding);
+    return !waits_for_a_rebalance(hearing, finding) && finding->still_ms >= patience_ms(hearing, finding) &&
+           !may_commit_rarely(hearing, finding);
 }
 
 static bool waits_at_the_stable_offset(const struct finding *finding)

@@ -159,6 +159,8 @@ void owners_take_listing(struct collector *collector, struct group *group,
 static void take_seeming_death(struct collector *collector, struct group *group, int64_t asked_ms)
 {
     group->opaque = true;
+    if (group->listed && !group->protocol)
+        owners_take_protocol(group, "consumer");
     if (group->listed_state != GROUP_EMPTY && !owners_can_be_described(group))
         take_unknown(collector, group, group->listed_state, asked_ms);
 }
@@ -213,8 +215,8 @@ static void take_described(const struct errand_call *call, const rd_kafka_Consum
     struct description description = {
         .state = to_state(call->group, rd_kafka_ConsumerGroupDescription_state(found))};
     if (description.state == GROUP_DEAD) {
-        call->group->opaque = true;
-        take_unknown(call->collector, call->group, call->group->listed_state, call->asked_ms);
+        take_seeming_death(call->collector, call->group, call->asked_ms);
+        owners_give_up(call->collector, call->group);
         return;
     }
     for (size_t i = 0; i < rd_kafka_ConsumerGroupDescription_member_count(found); i++)

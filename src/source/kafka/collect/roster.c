@@ -223,9 +223,6 @@ static void take_counted(struct collector *collector, const struct rd_kafka_grou
     }
     if (!group->listed && seems_dead && broker)
         place(group, broker, now_ms);
-    if (group->listed && seems_dead && group->seen_ms >= collector->roster->census_ms &&
-        group->listed_state != GROUP_EMPTY && !group->protocol)
-        owners_take_protocol(group, "consumer");
     owners_take_census(collector, group, info, collector->roster->census_ms);
 }
 

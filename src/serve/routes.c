@@ -32,6 +32,7 @@ struct routes {
 /* What the second name in a path must be; the first is a cluster. */
 enum noun {
     NOUN_ANY,
+    NOUN_NONE, /* the route is the cluster's own */
     NOUN_TOPIC,
     NOUN_GROUP,
     NOUN_GROUP_STATUS /* Burrow answers for an unknown one with the status NOTFOUND */
@@ -110,7 +111,7 @@ static const struct route table[] = {
     {"/burrow/admin", render_alive, .content_type = PLAIN, .is_public = true},
     {"/burrow/admin/ready", render_ready, .content_type = PLAIN, .is_public = true, .tells_readiness = true},
     {"/v3/kafka", burrow_clusters, .message = "cluster list returned"},
-    {"/v3/kafka/:", burrow_cluster, .message = "cluster module detail returned"},
+    {"/v3/kafka/:", burrow_cluster, "cluster module detail returned", .noun = NOUN_NONE},
     {"/v3/kafka/:/topic", burrow_topics, .message = "topic list returned"},
     {"/v3/kafka/:/topic/:", burrow_topic, "topic offsets returned", .noun = NOUN_TOPIC},
     {"/v3/kafka/:/topic/:/consumers", burrow_consumers, .message = "consumers of topic returned"},
@@ -163,6 +164,8 @@ static struct http_reply refuse(const struct exchange *exchange, enum http_statu
     } else {
         open_envelope(&out, true, message);
     }
+    if (status == HTTP_NOT_FOUND && !exchange->route) /* Burrow adds it for a path that it does not know */
+        buffer_puts(&out, ",\"result\":{}");
     close_envelope(&out, exchange, status != HTTP_UNAUTHORIZED);
     return (struct http_reply){status, JSON, page_of(&out), .gzipped = false};
 }
@@ -172,6 +175,7 @@ static const char *resolve(struct exchange *exchange)
 {
     static const char *const missing[] = {
         [NOUN_ANY] = "cluster not found",
+        [NOUN_NONE] = "cluster module not found",
         [NOUN_TOPIC] = "cluster or topic not found",
         [NOUN_GROUP] = "cluster or consumer not found",
         [NOUN_GROUP_STATUS] = "cluster or consumer not found",
@@ -186,9 +190,9 @@ static const char *resolve(struct exchange *exchange)
     call->name = exchange->names.items[1];
     if (call->cluster && noun == NOUN_TOPIC)
         call->topic = cluster_view_topic(call->cluster, call->name);
-    else if (call->cluster && noun != NOUN_ANY)
+    else if (call->cluster && noun >= NOUN_GROUP)
         call->group = cluster_view_group(call->cluster, call->name);
-    return call->cluster && (noun == NOUN_ANY || call->topic || call->group) ? NULL : missing[noun];
+    return call->cluster && (noun < NOUN_TOPIC || call->topic || call->group) ? NULL : missing[noun];
 }
 
 static void find_route(struct exchange *exchange)

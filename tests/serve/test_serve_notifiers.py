@@ -1,0 +1,131 @@
+"""Notifications, to a real HTTP server and a real SMTP server."""
+
+import socket
+from pathlib import Path
+
+import pytest
+
+from harness import free_port, wait_for
+from harness.serving import MailServer, Service, Webhook, self_signed
+
+TEMPLATES = Path(__file__).parents[2] / "deploy" / "templates"
+
+
+def lose_records(stage, topic, groups):
+    """The quickest incident to stage: records are deleted before the groups have read them."""
+    stage.topic(topic)
+    stage.produce(topic, 0, 100)
+    stage.flush()
+    for group in groups:
+        stage.commit(group, {topic: {0: 10}})
+    stage.delete_records(topic, 0, 50)
+
+
+def watch(lagtop, kafka, unique, *flags):
+    return Service(lagtop, "-b", kafka.bootstrap, "--groups", f"^{unique('')}", "--interval", "500ms", *flags)
+
+
+def send_test(lagtop, *flags, **how):
+    return lagtop.run("serve", "-b", f"127.0.0.1:{free_port()}", "--test-notification", *flags, **how)
+
+
+@pytest.mark.full
+def test_a_stall_opens_and_closes_once_though_each_first_attempt_is_refused(lagtop, kafka, stage, unique):
+    topic, group = stage.topic(unique("orders")), unique("注文\r\nBcc: x@example.com")
+    stage.join(group, {topic: [0]})
+    stage.commit(group, {topic: {0: 0}})
+    with (
+        Webhook(refuse_first=True) as hook,
+        MailServer(self_signed(lagtop.home), refuse_first=True) as mail,
+        socket.create_server(("127.0.0.1", 0)) as mute,
+    ):
+        dead = f"http://127.0.0.1:{mute.getsockname()[1]}"
+        flags = ["--webhook", dead, "--webhook", hook.url, "--notify-gather", "1s", *mail.flags]
+        service = watch(lagtop, kafka, unique, *flags).await_ready()
+
+        def feed_until_told():
+            stage.produce(topic, 0, 10)
+            stage.flush()
+            return hook.accepted and mail.accepted
+
+        wait_for(feed_until_told, "the opens", timeout=300, every=1)
+        service.reload()
+        service.await_log("reloaded")
+        stage.commit(group, {topic: {0: stage.end(topic, 0)}})
+        wait_for(lambda: len(hook.accepted) > 1 and len(mail.accepted) > 1, "the closes", timeout=180)
+        assert service.process.stop() == 0
+
+    opened, closed = hook.accepted
+    assert hook.refused == hook.accepted and len(mail.refused) == 2
+    assert (opened["event"], closed["event"], closed["id"]) == ("open", "close", opened["id"])
+    assert (opened["group"]["name"], opened["group"]["status"]) == (group, "STALLED")
+    first, last = mail.accepted
+    assert f"STALLED {unique('注文')}\\x0d\\x0aBcc" in first["Subject"] and first["Bcc"] is None
+    assert "committed offset 0" in first.get_content()
+    assert "RESOLVED" in last["Subject"] and last["In-Reply-To"] == first["Message-ID"]
+    assert "s3cret" not in service.process.stderr
+
+
+def test_a_hundred_failures_make_one_email_and_a_post_each(lagtop, kafka, stage, unique):
+    groups = [unique(f"group-{number:03}") for number in range(100)]
+    lose_records(stage, unique("orders"), groups)
+    with Webhook() as hook, Webhook(refuse_first=True) as picky, MailServer() as mail:
+        flags = ["--webhook", hook.url, "--webhook", f"{picky.url} groups=007$", "--notify-gather", "3s"]
+        service = watch(lagtop, kafka, unique, *flags, *mail.flags)
+        wait_for(lambda: mail.accepted and len(hook.accepted) >= 100 and picky.accepted, "the opens")
+        stage.delete_group(groups[7])
+        wait_for(lambda: len(picky.accepted) == 2, "the close of a group that is gone")
+        assert service.process.stop() == 0
+
+    assert sorted(post["group"]["name"] for post in hook.accepted if post["event"] == "open") == groups
+    assert [post["event"] for post in picky.accepted] == ["open", "close"]
+    assert "100 incidents opened" in mail.accepted[0]["Subject"]
+    assert all(group in mail.accepted[0].get_content() for group in groups)
+
+
+def test_a_cluster_that_cannot_be_read_is_an_incident(lagtop):
+    address = f"127.0.0.1:{free_port()}"
+    with Webhook() as hook, Webhook(status=404) as gone:
+        service = Service(
+            lagtop, "-b", address, "--webhook", hook.url, "--webhook", gone.url, "--notify-down-after", "0"
+        )
+        post = wait_for(lambda: hook.accepted, "the open")[0]
+        service.await_log("webhook 2 .* dropped, since the server keeps refusing it")
+        wait_for(lambda: service.metric("lagtop_notifications_dropped_total") == 1)
+        assert service.process.stop() == 0
+    assert (post["event"], post["cluster"], post["group"]) == ("open", address, None)
+    assert post["text"].startswith(f"DOWN {address} cannot be read")
+    assert len(gone.refused) == 3
+
+
+def test_the_test_notification_reaches_every_target_through_the_shipped_templates(lagtop):
+    with Webhook() as hook, MailServer(self_signed(lagtop.home)) as mail:
+        flags = ["--webhook-header", "X-Team: data", *mail.flags]
+        for name in ("slack", "pagerduty", "teams"):
+            flags += ["--webhook", f"{hook.url} template={TEMPLATES / name}.json"]
+        done = send_test(lagtop, *flags, env={"PAGERDUTY_ROUTING_KEY": "key"})
+    assert done.stdout.count("delivered") == 4 and len(mail.accepted) == 2
+    slack, _, trigger, resolve, teams, _ = hook.accepted
+    assert "lagtop-test" in slack["text"] and slack["attachments"][0]["color"] == "warning"
+    assert (trigger["routing_key"], trigger["event_action"], resolve["event_action"]) == (
+        "key",
+        "trigger",
+        "resolve",
+    )
+    assert trigger["dedup_key"] == resolve["dedup_key"]
+    assert "lagtop-test" in teams["attachments"][0]["content"]["body"][0]["inlines"][0]["text"]
+    assert (hook.headers[0]["X-Team"], hook.headers[0]["Content-Type"]) == ("data", "application/json")
+
+
+def test_a_failed_test_notification_names_the_cure(lagtop):
+    def failure(*flags):
+        complaint = send_test(lagtop, *flags, expect=1).stderr
+        assert "s3cret" not in complaint
+        return complaint
+
+    with Webhook(status=403) as hook, MailServer(self_signed(lagtop.home)) as secure, MailServer() as plain:
+        assert "webhook 1 (127.0.0.1): the server answered 403" in failure("--webhook", hook.url)
+        assert "check --smtp-user" in failure(*secure.flags, "--smtp-password", "s3cret-typo")
+        assert "--notify-ca" in failure(*secure.flags[:-2])
+        assert "--smtp-plaintext" in failure(*plain.flags, "--smtp-user", "me", "--smtp-password", "s3cret")
+    assert not secure.accepted and not plain.accepted

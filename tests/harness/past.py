@@ -141,6 +141,8 @@ class Past:
         self.flows: list[Flow] = []
         self.zero = int(time.time())
         self._done = self.zero - seconds
+        # A coordinator reloads its partition when another has written to it, so that is done only once.
+        self._staged = False
 
     def ago_ms(self, seconds: float) -> int:
         return int((self.zero - seconds) * 1000)
@@ -181,15 +183,16 @@ class Past:
             due = (ago - flow.phase) % flow.period == 0
             if alive and due and (flow.repeats or not commits or commits[-1][1] != offset):
                 commits.append((time_ms, offset))
-                self._writer.commit(flow.group, flow.topic, p, offset, time_ms)
-        if flow.client and ago == self._seconds - 1:
+                if not self._staged:
+                    self._writer.commit(flow.group, flow.topic, p, offset, time_ms)
+        if flow.client and flow.died is not None and ago == self._seconds - 1:
             self._writer.members(flow.group, {flow.client: flow.assignment()}, time_ms)
         if flow.client and flow.died is not None and ago == flow.died - 45:
             self._writer.members(flow.group, {}, time_ms)
 
     def _make_noise(self, time_ms: int) -> None:
         key, value = self._writer.commit_key("noise", "noise", 0), self._writer.commit_value(1, time_ms)
-        for home in {self._writer.home(flow.group) for flow in self.flows if self._noise}:
+        for home in {self._writer.home(flow.group) for flow in self.flows if self._noise and not self._staged}:
             for _ in range(self._noise):
                 self._writer.write(home, time_ms, key, value)
 
@@ -212,6 +215,7 @@ class Past:
         for flow in self.flows:
             self._stage.topic(flow.topic, flow.partitions)
         self.advance()
+        self._staged = True
         for flow in self.flows:
             if flow.client and flow.died is None:
                 self._stage.join(flow.group, flow.assignment(), flow.client)

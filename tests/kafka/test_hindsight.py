@@ -86,7 +86,7 @@ def test_a_first_record_after_a_long_silence_is_no_stall(lone):
 
 
 def test_a_record_from_the_future_hides_only_what_follows_it(lone):
-    lone.records(1800, 1500, -86400, 900, 5)
+    lone.records(1800, 1500, -3000, 900, 5)
     assert lone.look(committed=35)["lag_seconds_kind"] != "measured"
 
 

@@ -75,7 +75,9 @@ class TokenEndpoint(Server):
     def token(self, audience: str = "kafka") -> str:
         now = int(time.time())
         claims = {"sub": "alice", "aud": audience, "scope": "read", "iat": now, "exp": now + self.life_s}
-        signed = ".".join(base64url(json.dumps(part).encode()) for part in ({"alg": "RS256", "kid": "1"}, claims))
+        signed = ".".join(
+            base64url(json.dumps(part).encode()) for part in ({"alg": "RS256", "kid": "1"}, claims)
+        )
         return f"{signed}.{base64url(self._openssl('dgst', '-sha256', '-sign', self._key, input=signed.encode()))}"
 
 
@@ -85,7 +87,9 @@ class TokenHandler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         form = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
         login = base64.b64encode(f"{self.server.CLIENT}:{self.server.SECRET}".encode()).decode()
-        granted = self.headers["Authorization"] == f"Basic {login}" and form["grant_type"] == "client_credentials"
+        granted = (
+            self.headers["Authorization"] == f"Basic {login}" and form["grant_type"] == "client_credentials"
+        )
         if granted:
             self.server.forms.append(form)
         body = json.dumps({"access_token": self.server.token()} if granted else {"error": "invalid_client"})
@@ -127,7 +131,9 @@ class DoormanHandler(socketserver.StreamRequestHandler):
         while size := self.rfile.read(4):
             request = self.rfile.read(struct.unpack(">i", size)[0])
             key, _version, correlation, name_length = struct.unpack_from(">hhih", request)
-            self.wfile.write(blob(struct.pack(">i", correlation) + self.answer(key, request[10 + name_length :])))
+            self.wfile.write(
+                blob(struct.pack(">i", correlation) + self.answer(key, request[10 + name_length :]))
+            )
 
 
 class Tunnel(Server):

@@ -30,12 +30,37 @@ class Pki:
         (self / f"{name}.chain").write_text("")
         return self / f"{name}.crt"
 
-    def issue(self, name: str, extension: str = "keyUsage=digitalSignature", by: str = "middle", days: int = 30) -> None:
+    def issue(
+        self, name: str, extension: str = "keyUsage=digitalSignature", by: str = "middle", days: int = 30
+    ) -> None:
         (self / f"{name}.ext").write_text(extension)
-        self.run("openssl", "req", *NEW_KEY, "-subj", f"/CN={name}", "-keyout", f"{name}.key", "-out", f"{name}.csr")
+        self.run(
+            "openssl",
+            "req",
+            *NEW_KEY,
+            "-subj",
+            f"/CN={name}",
+            "-keyout",
+            f"{name}.key",
+            "-out",
+            f"{name}.csr",
+        )
         signer = ("-CA", f"{by}.crt", "-CAkey", f"{by}.key", "-CAcreateserial", "-days", str(days))
-        self.run("openssl", "x509", "-req", "-in", f"{name}.csr", *signer, "-extfile", f"{name}.ext", "-out", f"{name}.crt")
-        (self / f"{name}.chain").write_text((self / f"{name}.crt").read_text() + (self / f"{by}.chain").read_text())
+        self.run(
+            "openssl",
+            "x509",
+            "-req",
+            "-in",
+            f"{name}.csr",
+            *signer,
+            "-extfile",
+            f"{name}.ext",
+            "-out",
+            f"{name}.crt",
+        )
+        (self / f"{name}.chain").write_text(
+            (self / f"{name}.crt").read_text() + (self / f"{by}.chain").read_text()
+        )
 
     def pem(self, name: str, encrypted: bool = False) -> Path:
         """Key and chain in one file, as Kafka's PEM stores have them."""
@@ -51,7 +76,17 @@ class Pki:
         path = self / f"{name}{'.old' if legacy else ''}.p12"
         inputs = ("-inkey", f"{name}.key", "-in", f"{name}.chain", "-name", name)
         ciphers = ("-legacy",) if legacy else ()
-        self.run("openssl", "pkcs12", "-export", *inputs, *ciphers, "-passout", f"pass:{PASSWORD}", "-out", path.name)
+        self.run(
+            "openssl",
+            "pkcs12",
+            "-export",
+            *inputs,
+            *ciphers,
+            "-passout",
+            f"pass:{PASSWORD}",
+            "-out",
+            path.name,
+        )
         return path
 
     def jks(self, name: str) -> Path:

@@ -75,11 +75,16 @@ def grant(stage):
     rules += [("bob", admin.ResourceType.BROKER, "kafka-cluster", allow), ("bob", group, "vault", deny)]
     rules += [("carol", topic, "refunds", deny)]
     literal, describe = admin.ResourcePatternType.LITERAL, admin.AclOperation.DESCRIBE
-    acls = [admin.AclBinding(kind, name, literal, f"User:{user}", "*", describe, verdict) for user, kind, name, verdict in rules]
+    acls = [
+        admin.AclBinding(kind, name, literal, f"User:{user}", "*", describe, verdict)
+        for user, kind, name, verdict in rules
+    ]
     for future in stage.admin.create_acls(acls).values():
         future.result()
     for mechanism in (admin.ScramMechanism.SCRAM_SHA_256, admin.ScramMechanism.SCRAM_SHA_512):
-        user = admin.UserScramCredentialUpsertion("alice", admin.ScramCredentialInfo(mechanism, 4096), SECRET.encode())
+        user = admin.UserScramCredentialUpsertion(
+            "alice", admin.ScramCredentialInfo(mechanism, 4096), SECRET.encode()
+        )
         stage.admin.alter_user_scram_credentials([user])["alice"].result()
 
 
@@ -117,18 +122,31 @@ def site(tmp_path_factory):
             own = f"PLAINTEXT://{cluster.bootstrap}"
             listeners = "".join(f",{name}://127.0.0.1:{port}" for name, port in ports.items())
             config.write(f"listeners={own},CONTROLLER://127.0.0.1:{cluster.controller_port}{listeners}\n")
-            config.write(f"advertised.listeners={own}{''.join(f',{n}://{a}' for n, a in advertised.items())}\n")
+            config.write(
+                f"advertised.listeners={own}{''.join(f',{n}://{a}' for n, a in advertised.items())}\n"
+            )
         stage = Stage(stack.enter_context(cluster).bootstrap)
         grant(stage)
         fill(stage)
         at = {name: f"127.0.0.1:{port}" for name, port in ports.items()}
         at |= {"PLAIN": cluster.bootstrap, "KERBEROS": advertised["KERBEROS"]}
-        yield SimpleNamespace(pki=pki, endpoint=endpoint, cluster=cluster, stage=stage, ports=ports, at=at, env=env, dead_port=dead_port)
+        yield SimpleNamespace(
+            pki=pki,
+            endpoint=endpoint,
+            cluster=cluster,
+            stage=stage,
+            ports=ports,
+            at=at,
+            env=env,
+            dead_port=dead_port,
+        )
 
 
 def write(site, lagtop, text):
     """Writes a properties file. {pki} is the folder of stores, and {inline:FILE} a PEM file on continued lines."""
-    text = re.sub(r"\{inline:(.*?)\}", lambda m: (site.pki / m[1]).read_text().strip().replace("\n", " \\\n  "), text)
+    text = re.sub(
+        r"\{inline:(.*?)\}", lambda m: (site.pki / m[1]).read_text().strip().replace("\n", " \\\n  "), text
+    )
     path = lagtop.home / "client.properties"
     path.write_text(text.replace("{pki}", str(site.pki.folder)).replace("{url}", site.endpoint.url))
     return path
@@ -165,26 +183,50 @@ HANDLER = f"sasl.login.callback.handler.class={S}.oauthbearer.OAuthBearerLoginCa
 SSL, OPEN = "security.protocol=SSL\n", "security.protocol=SASL_PLAINTEXT\n"
 TRUST = store("truststore", "trust.jks")
 SASL = "security.protocol=SASL_SSL\n" + TRUST
-APPLICATION = "group.id=billing\nenable.auto.commit=true\nkey.deserializer=x.Y\nacks=all\nssl.protocol=TLSv1.3\n"
+APPLICATION = (
+    "group.id=billing\nenable.auto.commit=true\nkey.deserializer=x.Y\nacks=all\nssl.protocol=TLSv1.3\n"
+)
 
 JAVA_FILES = {
     "jks": ("MUTUAL", SSL + TRUST + store("keystore", "alice.jks") + f"ssl.key.password={KEY_PASSWORD}\n"),
-    "pkcs12": ("MUTUAL", SSL + store("truststore", "really-pkcs12.jks") + store("keystore", "alice.p12", "PKCS12")),
+    "pkcs12": (
+        "MUTUAL",
+        SSL + store("truststore", "really-pkcs12.jks") + store("keystore", "alice.p12", "PKCS12"),
+    ),
     "old-pkcs12": ("MUTUAL", SSL + TRUST + store("keystore", "alice.old.p12", "PKCS12")),
-    "pem": ("MUTUAL", SSL + store("truststore", "root.crt", "PEM") + store("keystore", "alice.locked.pem", "PEM")
-            + f"ssl.key.password={KEY_PASSWORD}\n"),
-    "inline-pem": ("MUTUAL", SSL + "ssl.truststore.type=PEM\nssl.truststore.certificates={inline:root.crt}\n"
-        "ssl.keystore.type=PEM\nssl.keystore.key={inline:alice.key}\nssl.keystore.certificate.chain={inline:alice.chain}\n"),
+    "pem": (
+        "MUTUAL",
+        SSL
+        + store("truststore", "root.crt", "PEM")
+        + store("keystore", "alice.locked.pem", "PEM")
+        + f"ssl.key.password={KEY_PASSWORD}\n",
+    ),
+    "inline-pem": (
+        "MUTUAL",
+        SSL + "ssl.truststore.type=PEM\nssl.truststore.certificates={inline:root.crt}\n"
+        "ssl.keystore.type=PEM\nssl.keystore.key={inline:alice.key}\nssl.keystore.certificate.chain={inline:alice.chain}\n",
+    ),
     "intermediate-as-anchor": ("TLS", SSL + store("truststore", "middle.crt", "PEM")),
     "plain": ("SASL", SASL + plain() + APPLICATION),
     "plain-without-tls": ("OPEN", OPEN + plain()),
     "scram-256": ("SASL", SASL + scram(256)),
     "scram-512": ("SASL", SASL + scram(512)),
     "oidc": ("SASL", SASL + oidc()),
-    "token-file": ("SASL", SASL + oauth("") + HANDLER + "sasl.oauthbearer.token.endpoint.url=file:{pki}/token\n"),
+    "token-file": (
+        "SASL",
+        SASL + oauth("") + HANDLER + "sasl.oauthbearer.token.endpoint.url=file:{pki}/token\n",
+    ),
     "unsecured-token": ("OPEN", OPEN + oauth('unsecuredLoginStringClaim_sub="alice"')),
-    "kerberos": ("KERBEROS", OPEN + "sasl.kerberos.service.name=kafka\n" + jaas("GSSAPI", "com.sun.security.auth.module.Krb5LoginModule",
-        f'useKeyTab=true keyTab="{{pki}}/alice.keytab" principal="alice@{REALM}"')),
+    "kerberos": (
+        "KERBEROS",
+        OPEN
+        + "sasl.kerberos.service.name=kafka\n"
+        + jaas(
+            "GSSAPI",
+            "com.sun.security.auth.module.Krb5LoginModule",
+            f'useKeyTab=true keyTab="{{pki}}/alice.keytab" principal="alice@{REALM}"',
+        ),
+    ),
 }
 
 
@@ -194,7 +236,17 @@ def snapshot(site, lagtop, listener, text, *args):
 
 
 def doctor(site, lagtop, listener, text, *args, expect=1):
-    done = lagtop.run("doctor", "-b", site.at[listener], "-F", write(site, lagtop, text), "--timeout", "60s", *args, expect=expect)
+    done = lagtop.run(
+        "doctor",
+        "-b",
+        site.at[listener],
+        "-F",
+        write(site, lagtop, text),
+        "--timeout",
+        "60s",
+        *args,
+        expect=expect,
+    )
     assert not any(secret in done.stdout + done.stderr for secret in (SECRET, PASSWORD, TokenEndpoint.SECRET))
     return done.stdout
 
@@ -210,7 +262,9 @@ def test_a_file_that_kafkas_own_tool_accepts_gives_the_same_lag(site, lagtop, li
         assert "2.6.1 or later" in failures(doctor(site, lagtop, listener, text))
         return
     arguments = ("--bootstrap-server", site.at[listener], "--command-config", str(write(site, lagtop, text)))
-    command = site.cluster.java(CONSUMER_GROUPS_TOOL, *arguments, "--describe", "--group", "billing", "--timeout", "60000")
+    command = site.cluster.java(
+        CONSUMER_GROUPS_TOOL, *arguments, "--describe", "--group", "billing", "--timeout", "60000"
+    )
     java = subprocess.run(command, capture_output=True, text=True)
     assert re.search(r"billing +orders +0 +8 +50 +42 ", java.stdout), java.stdout + java.stderr
 
@@ -232,7 +286,9 @@ def test_a_token_command_logs_in(site, lagtop):
 def test_tokens_are_renewed_while_the_dashboard_is_paused(site, lagtop, monkeypatch):
     monkeypatch.setattr(site.endpoint, "life_s", 6)
     site.stage.commit("vault", {"orders": {0: 50}})
-    screen = lagtop.terminal("-b", site.at["SASL"], "-F", write(site, lagtop, SASL + oidc()), "--group", "vault", columns=120)
+    screen = lagtop.terminal(
+        "-b", site.at["SASL"], "-F", write(site, lagtop, SASL + oidc()), "--group", "vault", columns=120
+    )
     screen.wait_for("vault")
     screen.press("Space")
     granted = len(site.endpoint.forms)
@@ -254,32 +310,72 @@ def test_a_password_is_asked_for_and_not_shown(site, lagtop):
 def test_a_tunnel_works_with_the_certificate_checked_against_the_advertised_name(site, lagtop):
     file = write(site, lagtop, SSL + TRUST)
     with Tunnel(site.ports["NAMED"]) as tunnel:
-        found = lagtop.snapshot(tunnel.address, "-F", file, "--map-address", f"kafka-1.test:9093={tunnel.address}")
+        found = lagtop.snapshot(
+            tunnel.address, "-F", file, "--map-address", f"kafka-1.test:9093={tunnel.address}"
+        )
         assert find_group(found, "billing")["lag"] == 42
-        wrong = lagtop.run("doctor", "-b", tunnel.address, "-F", file, "--map-address", f"kafka-2.test:9093={tunnel.address}", expect=1)
+        wrong = lagtop.run(
+            "doctor",
+            "-b",
+            tunnel.address,
+            "-F",
+            file,
+            "--map-address",
+            f"kafka-2.test:9093={tunnel.address}",
+            expect=1,
+        )
         assert "certificate for another name (kafka-1.test)" in wrong.stdout
 
 
 def test_an_unreachable_advertised_address_is_named_with_its_cure(site, lagtop):
     far = f"127.0.0.1:{site.dead_port}"
     cure = f"`ssh -N -L 20001:{far} JUMP_HOST` and add --map-address {far}=localhost:20001"
-    assert re.search(f"advertised address {far} is unreachable.*{re.escape(cure)}", failures(doctor(site, lagtop, "FAR", "")))
+    assert re.search(
+        f"advertised address {far} is unreachable.*{re.escape(cure)}",
+        failures(doctor(site, lagtop, "FAR", "")),
+    )
     assert cure in lagtop.run("snapshot", "-b", site.at["FAR"], "--timeout", "5s", expect=1).stderr
-    assert "All is well" in doctor(site, lagtop, "FAR", "", "--map-address", f"{far}={site.at['FAR']}", expect=0)
+    assert "All is well" in doctor(
+        site, lagtop, "FAR", "", "--map-address", f"{far}={site.at['FAR']}", expect=0
+    )
 
 
 MISTAKES = {
-    "wrong-password": ("SASL", SASL + plain(password="not-the-password"), "login", "refused the login.*sasl.password"),
-    "wrong-scram-password": ("SASL", SASL + scram(512, "not-it"), "login", "refused the login.*sasl.password"),
+    "wrong-password": (
+        "SASL",
+        SASL + plain(password="not-the-password"),
+        "login",
+        "refused the login.*sasl.password",
+    ),
+    "wrong-scram-password": (
+        "SASL",
+        SASL + scram(512, "not-it"),
+        "login",
+        "refused the login.*sasl.password",
+    ),
     "plaintext-to-tls": ("TLS", "", "tls", "expects TLS.*security.protocol=SSL"),
     "tls-to-plaintext": ("PLAIN", SSL + TRUST, "tls", "plaintext port.*security.protocol=PLAINTEXT"),
-    "unknown-ca": ("TLS", SSL + store("truststore", "stranger.crt", "PEM"), "tls", "unknown CA.*CN=root.*ssl.truststore.location"),
+    "unknown-ca": (
+        "TLS",
+        SSL + store("truststore", "stranger.crt", "PEM"),
+        "tls",
+        "unknown CA.*CN=root.*ssl.truststore.location",
+    ),
     "no-trust-store": ("TLS", SSL, "tls", "unknown CA.*ssl.truststore.location"),
     "wrong-name": ("NAMED", SSL + TRUST, "tls", r"another name \(kafka-1.test\)"),
-    "wrong-name-under-an-intermediate": ("NAMED", SSL + store("truststore", "middle.crt", "PEM"), "tls", "another name"),
+    "wrong-name-under-an-intermediate": (
+        "NAMED",
+        SSL + store("truststore", "middle.crt", "PEM"),
+        "tls",
+        "another name",
+    ),
     "no-client-certificate": ("MUTUAL", SSL + TRUST, "tls", "client certificate.*ssl.keystore.location"),
-    "foreign-client-certificate": ("MUTUAL", SSL + TRUST + "ssl.key.location={pki}/mallory.key\nssl.certificate.location={pki}/mallory.crt\n",
-        "tls", "client certificate that it trusts"),
+    "foreign-client-certificate": (
+        "MUTUAL",
+        SSL + TRUST + "ssl.key.location={pki}/mallory.key\nssl.certificate.location={pki}/mallory.crt\n",
+        "tls",
+        "client certificate that it trusts",
+    ),
     "no-sasl": ("SASL", SSL + TRUST, "login", "wants a SASL login.*security.protocol=SASL_SSL"),
     "no-sasl-without-tls": ("OPEN", "", "login", "wants a SASL login"),
     "needless-sasl": ("PLAIN", OPEN + plain(), "login", "takes no SASL login"),
@@ -291,8 +387,12 @@ MISTAKES = {
 @pytest.mark.parametrize("case", MISTAKES)
 def test_doctor_and_snapshot_name_a_mistake_and_its_cure(site, lagtop, case):
     listener, text, step, words = MISTAKES[case]
-    assert re.fullmatch(f"  FAIL  {step} +{site.at[listener]} .*{words}.*", failures(doctor(site, lagtop, listener, text)))
-    done = lagtop.run("snapshot", "-b", site.at[listener], "-F", write(site, lagtop, text), "--timeout", "3s", expect=1)
+    assert re.fullmatch(
+        f"  FAIL  {step} +{site.at[listener]} .*{words}.*", failures(doctor(site, lagtop, listener, text))
+    )
+    done = lagtop.run(
+        "snapshot", "-b", site.at[listener], "-F", write(site, lagtop, text), "--timeout", "3s", expect=1
+    )
     assert re.search(words, done.stderr) and "not-the-" not in done.stdout + done.stderr
 
 
@@ -323,12 +423,17 @@ def test_one_denied_group_costs_one_row(site, lagtop):
     assert find_group(found, "billing")["lag"] == 42
     denied = find_group(found, "vault")
     assert (denied["status"], denied["lag"]) == ("UNKNOWN", None) and "denied" in denied["why"].lower()
-    assert re.fullmatch(r"  FAIL  groups +no Describe on vault: .*--exclude-groups", failures(doctor(site, lagtop, "SASL", SASL + plain("bob"))))
+    assert re.fullmatch(
+        r"  FAIL  groups +no Describe on vault: .*--exclude-groups",
+        failures(doctor(site, lagtop, "SASL", SASL + plain("bob"))),
+    )
     doctor(site, lagtop, "SASL", SASL + plain("bob"), "--exclude-groups", "vault", expect=0)
 
 
 def test_a_topic_that_the_broker_hides_is_named_and_leaves_the_lag_incomplete(site, lagtop):
-    assert "no Describe on refunds, read by billing" in failures(doctor(site, lagtop, "SASL", SASL + plain("carol")))
+    assert "no Describe on refunds, read by billing" in failures(
+        doctor(site, lagtop, "SASL", SASL + plain("carol"))
+    )
     group = find_group(snapshot(site, lagtop, "SASL", SASL + plain("carol")), "billing")
     assert (group["lag"], group["lag_complete"]) == (42, False)
 
@@ -336,5 +441,13 @@ def test_a_topic_that_the_broker_hides_is_named_and_leaves_the_lag_incomplete(si
 def test_a_user_without_any_acl_is_told_so_and_not_that_the_cluster_is_empty(site, lagtop):
     found = failures(doctor(site, lagtop, "SASL", SASL + plain("nobody")))
     assert "lacks Describe on groups" in found and "lacks Describe on topics" in found
-    done = lagtop.run("snapshot", "-b", site.at["SASL"], "-F", write(site, lagtop, SASL + plain("nobody")), "--timeout", "60s")
+    done = lagtop.run(
+        "snapshot",
+        "-b",
+        site.at["SASL"],
+        "-F",
+        write(site, lagtop, SASL + plain("nobody")),
+        "--timeout",
+        "60s",
+    )
     assert re.search("ACL|Describe", done.stdout + done.stderr)

@@ -1,0 +1,71 @@
+"""Wrong usage gets exit 2 and a message that names the mistake; help fits a screen."""
+
+import pytest
+
+COMMANDS = ["dashboard", "demo", "snapshot", "check", "replay", "serve", "doctor", "probe"]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("", "lagtop demo"),
+        ("snapshot", "lagtop demo"),
+        ("--intervall 2s", "unknown flag --intervall; did you mean --interval?"),
+        ("--bootstrap=k:1", "did you mean --bootstrap-server?"),
+        ("-bootstrap-server k:1", "did you mean --bootstrap-server?"),
+        ("-z", "unknown flag -z"),
+        ("snapshto", "unknown command 'snapshto'; did you mean 'snapshot'?"),
+        ("kafka-1:9092", "write -b kafka-1:9092"),
+        ("snapshot --listen x:1", "--listen is not a flag of `lagtop snapshot`, but of `lagtop serve`"),
+        ("-b k --output json", "--output is not a flag of the dashboard"),
+        ("snapshot -b k --output jsonl", "does not print 'jsonl'; it prints table|json|csv|markdown"),
+        ("demo --groups (", "--groups: '(' is not a valid regular expression"),
+        ("demo --topics \\d+", "write [0-9]"),
+        ("demo --groups ((a{999}){999}){999}", "repeats more than"),
+        ("demo --interval 2x", "--interval: '2x'"),
+        ("demo --interval 0", "the least is 100ms"),
+        ("-b k --history 25h", "the most is 24h"),
+        ("demo --crowd many", "'many' is not a whole number"),
+        ("demo --interval", "--interval needs a value: DURATION"),
+        ("demo --group --ascii", "--group needs a value"),
+        ("-b k:99999", "'k:99999' is not HOST:PORT"),
+        ("-b k --map-address k:1", "ADVERTISED=REACHABLE"),
+        ("-b k -F missing.properties", "cannot read missing.properties"),
+        ("--config missing.ini", "cannot read missing.ini"),
+        ("--cluster prod", "no cluster 'prod' is configured"),
+        ("doctor -b k -X sasl.usernam=u", "unknown property 'sasl.usernam'; did you mean 'sasl.username'?"),
+        ("doctor -b k -X socket.timeout.ms=soon", "-X: socket.timeout.ms: "),
+        ("replay", "lagtop replay FILE"),
+        ("replay a b", "unexpected argument 'b'"),
+    ],
+)
+def test_wrong_usage_is_named(lagtop, words, message):
+    done = lagtop.run(*words.split(), expect=2)
+    assert message in done.stderr and not done.stdout
+
+
+def test_check_calls_wrong_usage_unknown_wherever_the_command_stands(lagtop):
+    lagtop.run("check", "--nonsense", expect=3)
+    lagtop.run("--nonsense", "check", expect=3)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "-X hunter2",
+        "-X sasl.password hunter2",
+        "-X sasl.password=my hunter2",
+        "-b alice:hunter2@k:1",
+        "--password=hunter2",
+    ],
+)
+def test_a_misplaced_secret_is_not_repeated(lagtop, words):
+    assert "hunter2" not in lagtop.run("doctor", *words.split(), expect=2).stderr
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_fits_a_screen_and_has_examples(lagtop, command):
+    brief, full = (lagtop.run(command, flag).stdout for flag in ("--help", "--help-all"))
+    assert len(brief.splitlines()) < 24 and "Examples: lagtop" in brief
+    assert max(map(len, (brief + full).splitlines())) <= 80
+    assert "--version" in full and lagtop.run("help", command).stdout == brief

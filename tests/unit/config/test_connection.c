@@ -1,0 +1,172 @@
+#include "config/loading.h"
+
+#include "config/connection/connection.h"
+
+#define PLAIN "security.protocol=SASL_SSL\nsasl.mechanism=PLAIN\n"
+
+static const struct options *load_properties(const char *text)
+{
+    write_file("c", text);
+    return load("-b k -F c");
+}
+
+static const struct connection *connection_of(const struct options *options)
+{
+    return options->clusters.items[0].connection;
+}
+
+static void javas_syntax_is_read_in_full(void **state)
+{
+    (void)state;
+    const char *cases[][2] = {
+        {"client.id=a", "a"},
+        {"  client.id : a  ", "a"},
+        {"client.id a b", "a b"},
+        {"client.id=first\nclient.id=last", "last"},
+        {"# no \\\nclient.id=a\n! client.id=b", "a"},
+        {"client.id=a,\\\r\n     b\\\\\r\nacks=1", "a,b\\"},
+        {"client.id=a\\  \n  #b", "a#b"},
+        {"client\\.id=\\u00e9\\uD83D\\uDE00\\t\\=\\q", "\xC3\xA9\xF0\x9F\x98\x80\t=q"},
+        {"client.id=caf\xE9", "caf\xC3\xA9"},
+        {"\xEF\xBB\xBF"
+         "CLIENT.ID=\"caf\xC3\xA9 ;#\"",
+         "caf\xC3\xA9 ;#"},
+        {"client.id=a\\", "a"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_string_equal(property(load_properties(cases[i][0]), "client.id"), cases[i][1]);
+    write_file("c", "\nssl.truststore.location=C:\\users");
+    assert_refused("-b k -F c", "c:2: \\u needs four");
+}
+
+static void a_backslash_is_itself_in_kcats_file(void **state)
+{
+    (void)state;
+    write_file("kcat.conf", "metadata.broker.list=k:1\nsecurity.protocol=sasl_ssl\nsasl.mechanisms=plain\n"
+                            "sasl.username=$ConnectionString\nsasl.password=Endpoint=sb://a\\user;Key\\=1\n");
+    setenv("KCAT_CONFIG", "kcat.conf", true);
+    const struct options *options = load("");
+    assert_string_equal(property(options, "sasl.username"), "$ConnectionString");
+    assert_string_equal(property(options, "sasl.password"), "Endpoint=sb://a\\user;Key=1");
+    assert_string_equal(property(load("-b elsewhere"), "sasl.password"), "(unset)");
+}
+
+static void jaas_is_read_in_all_its_forms(void **state)
+{
+    (void)state;
+    const char *cases[][2] = {
+        {PLAIN "sasl.jaas.config=M required username=\"u\" password=\"a;b#c=d\";", "a;b#c=d"},
+        {PLAIN "sasl.jaas.config = M REQUIRED \\\n password = 'a\"b' \\\n username = u ;", "a\"b"},
+        {PLAIN
+         "sasl.jaas.config=M /* ours */ optional username=u password=\"a\\\\\"\\\\\\\\\\\\101\"; // end",
+         "a\"\\A"},
+        {PLAIN "sasl.jaas.config='M required username=\"u\" password=\"a//b\"'", "a//b"},
+        {PLAIN "sasl.jaas.config=M required username=u password=\"${env:SECRET}\";", "from env"},
+    };
+    setenv("SECRET", "from env", true);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const struct options *options = load_properties(cases[i][0]);
+        assert_string_equal(property(options, "sasl.username"), "u");
+        assert_string_equal(property(options, "sasl.password"), cases[i][1]);
+        assert_string_equal(property(options, "sasl.jaas.config"), "(unset)");
+    }
+    assert_string_equal(property(load("-b k -F c -X sasl.password=flag"), "sasl.password"), "flag");
+}
+
+static void a_jaas_file_is_found_as_kafkas_tools_find_it(void **state)
+{
+    (void)state;
+    write_file("jaas.conf",
+               "Client { Z required password=\"z\"; };\nKafkaClient {\n M required\n username=\"u\"\n"
+               " password=\"p\";\n};\n");
+    setenv("KAFKA_OPTS", "-Xmx1g -Djava.security.auth.login.config=jaas.conf -Dx=y", true);
+    assert_string_equal(property(load_properties(PLAIN), "sasl.password"), "p");
+}
+
+static void nothing_can_make_lagtop_join_commit_or_load_code(void **state)
+{
+    (void)state;
+    write_file("c", "group.id=billing\nplugin.library.paths=x.so\nschema.registry.url=${env:UNSET}\n");
+    const struct options *options = load("-b k -F c -X enable.auto.commit=true -X group.instance.id=1 "
+                                         "-X transactional.id=t -X allow.auto.create.topics=true");
+    assert_int_equal(connection_of(options)->ignored_keys.count, 7);
+    assert_int_equal(map_count(&connection_of(options)->properties.by_key), 2);
+    assert_string_equal(property(options, "security.protocol"), "PLAINTEXT");
+}
+
+static void managed_services_files_are_understood(void **state)
+{
+    (void)state;
+    write_file(
+        "c",
+        "bootstrap.servers=SASL_SSL://b-1.demo.abc.c2.kafka.eu-west-1.amazonaws.com:9098\n"
+        "security.protocol = SASL_SSL\nsasl.mechanism = AWS_MSK_IAM\n"
+        "sasl.jaas.config = software.amazon.msk.auth.iam.IAMLoginModule required awsProfileName=\"ops\";\n"
+        "sasl.client.callback.handler.class = software.amazon.msk.auth.iam.IAMClientCallbackHandler\n");
+    const struct connection *msk = connection_of(load("-F c"));
+    assert_int_equal(msk->token.kind, TOKEN_MSK);
+    assert_string_equal(connection_mechanism(msk), "OAUTHBEARER");
+    assert_string_equal(msk->aws_region, "eu-west-1");
+    assert_string_equal(msk->aws_profile, "ops");
+    assert_refused("-F c -b tunnel:1", "--aws-region");
+
+    assert_string_equal(property(load("-b ns.servicebus.windows.net:9093"), "metadata.max.age.ms"), "180000");
+    assert_string_equal(property(load_properties("ssl.endpoint.identification.algorithm=\n"),
+                                 "ssl.endpoint.identification.algorithm"),
+                        "none");
+
+    const struct connection *confluent = connection_of(load_properties(
+        "security.protocol=SASL_SSL\nsasl.mechanism=OAUTHBEARER\nsasl.oauthbearer.token.endpoint.url=https://"
+        "idp/t\n"
+        "sasl.jaas.config=M required clientId='i' clientSecret='s' extension_logicalCluster='lkc-1';"));
+    assert_int_equal(confluent->token.kind, TOKEN_OIDC);
+    assert_string_equal(confluent->token.extensions.items[0], "logicalCluster");
+    assert_string_equal(confluent->token.extensions.items[1], "lkc-1");
+}
+
+static void the_near_end_of_a_tunnel_takes_the_advertised_name(void **state)
+{
+    (void)state;
+    const struct connection *connection =
+        connection_of(load("-b 127.0.0.1:2,[::1]:3 --map-address kafka-1:1=localhost:2"));
+    assert_string_equal(address_show(&connection->seeds.items[0]).text, "kafka-1:1");
+    assert_string_equal(address_show(&connection->seeds.items[1]).text, "[::1]:3");
+    assert_int_equal(connection_route(connection, &(struct address){"KAFKA-1", 1}).port, 2);
+    assert_int_equal(connection_route(connection, &(struct address){"kafka-1", 9}).port, 9);
+}
+
+static void a_login_that_cannot_work_is_refused_before_connecting(void **state)
+{
+    (void)state;
+    const char *cases[][2] = {
+        {"security.protocol=TLS", "c:1: security.protocol: 'TLS' is not one of"},
+        {"security.protocol=SASL_SSL\nsasl.mechanism=SCRAM", "c:2: sasl.mechanism: 'SCRAM' is not one of"},
+        {"security.protocol=SASL_SSL\nsasl.username=u", "no sasl.mechanism"},
+        {"security.protocol=SASL_SSL\nsasl.mechanism=OAUTHBEARER", "--token-command"},
+        {PLAIN, "PLAIN needs a user"},
+        {PLAIN "sasl.username=u", "no password for u"},
+        {PLAIN "sasl.jaas.config=M required\n username=\"u\"", "end each with a backslash"},
+        {PLAIN "sasl.jaas.config=M required password=\"open;",
+         "c:3: sasl.jaas.config: a quote is not closed"},
+        {PLAIN "sasl.jaas.config=M username=u;", "`required`"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        write_file("c", cases[i][0]);
+        assert_refused("-b k -F c", cases[i][1]);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        loading_test(javas_syntax_is_read_in_full),
+        loading_test(a_backslash_is_itself_in_kcats_file),
+        loading_test(jaas_is_read_in_all_its_forms),
+        loading_test(a_jaas_file_is_found_as_kafkas_tools_find_it),
+        loading_test(nothing_can_make_lagtop_join_commit_or_load_code),
+        loading_test(managed_services_files_are_understood),
+        loading_test(the_near_end_of_a_tunnel_takes_the_advertised_name),
+        loading_test(a_login_that_cannot_work_is_refused_before_connecting),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

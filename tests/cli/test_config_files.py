@@ -29,7 +29,7 @@ def test_the_flag_outranks_the_variable_which_outranks_the_usual_places(lagtop):
 
 
 def test_an_unknown_property_names_its_file_and_line(lagtop):
-    path = lagtop.write_config("[cluster a]\nbootstrap-server = k\nsecurity.protocl = SSL\n")
+    path = lagtop.write_config("[cluster a]\nbootstrap-server = no..host\nsecurity.protocl = SSL\n")
     message = f"{path}:3: unknown property 'security.protocl'; did you mean 'security.protocol'?"
     assert message in lagtop.run("doctor", expect=2).stderr
 

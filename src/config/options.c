@@ -42,6 +42,7 @@ static bool apply_places(struct loader *loader, struct cluster_options *cluster,
                          const struct settings *section)
 {
     cluster->connection = connection_new();
+    cluster->every_topic = loader->options->command == COMMAND_SERVE;
     const struct settings *places[] = {&loader->initial, &loader->file.defaults, section, &loader->flags};
     for (size_t i = 0; i < COUNT_OF(places); i++)
         if (!settings_apply_to_cluster(places[i], loader->options, cluster, loader->error))

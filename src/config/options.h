@@ -36,10 +36,11 @@ struct cluster_options {
     struct filter_rules rules;
     struct filter *filter; /* the rules, compiled */
 
-    int64_t interval_ms;      /* --interval, 2s */
-    int64_t timeout_ms;       /* --timeout, 10s */
-    int64_t request_budget;   /* --request-budget: requests a second while watching; 0 is automatic */
-    bool no_follow;           /* --no-follow: poll for commits, though __consumer_offsets could be followed */
+    int64_t interval_ms;    /* --interval, 2s */
+    int64_t timeout_ms;     /* --timeout, 10s */
+    int64_t request_budget; /* --request-budget: requests a second while watching; 0 is automatic */
+    bool no_follow;         /* --no-follow: poll for commits, though __consumer_offsets could be followed */
+    bool every_topic; /* also follow topics that no group reads, as the exporters that `serve` replaces do */
     int64_t history_ms;       /* --history, 1h; at most 24h */
     int64_t history_bytes;    /* --history-bytes, 64MB: the most that hindsight reads at launch */
     int64_t history_requests; /* --history-requests, 2000: the most that it sends at launch */

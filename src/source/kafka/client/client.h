@@ -6,7 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/log.h"
-#include "config/options.h"
+#include "source/kafka/client/library.h"
 
 #include <librdkafka/rdkafka.h>
 
@@ -26,9 +26,6 @@ struct client_spec {
     void *context;
 };
 
-/* Whether librdkafka takes the user's properties. A refusal is wrong usage. */
-bool client_check(const struct cluster_options *cluster, struct error *error);
-
 /* Does not block. The client keeps no pointer into `cluster`. */
 struct client *client_new(const struct cluster_options *cluster, const struct client_spec *spec,
                           struct log *log, struct error *error);
@@ -44,6 +41,3 @@ bool client_diagnose(struct client *client, int32_t broker, struct buffer *out);
 bool client_problem(struct client *client, int32_t broker, struct problem *problem);
 /* Trying again cannot help: the login or the certificate was refused. Any thread. */
 bool client_is_refused(struct client *client);
-
-/* "2.14.1" */
-const char *client_library_version(void);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "core/vocabulary.h"
+#include "source/kafka/client/token/token.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -25,6 +26,7 @@ struct health {
     pthread_mutex_t lock;
     const struct connection *connection;
     struct clock clock;
+    int64_t start_ms;
     VEC(struct peer) peers;
     bool has_answered, had_token;
     struct problem token;
@@ -34,6 +36,7 @@ struct health *health_new(const struct connection *connection)
 {
     struct health *health = mem_alloc(sizeof *health);
     *health = (struct health){.connection = connection, .clock = clock_start()};
+    health->start_ms = clock_now_ms(&health->clock);
     pthread_mutex_init(&health->lock, NULL);
     return health;
 }
@@ -152,9 +155,7 @@ void health_note_failure(struct health *health, const char *line)
 void health_note_token(struct health *health, const char *failure)
 {
     pthread_mutex_lock(&health->lock);
-    health->token = (struct problem){.address = health->connection->seeds.items[0], .broker = UNKNOWN};
-    if (failure)
-        problem_set(&health->token, PROBLEM_TOKEN, failure);
+    problem_set(&health->token, failure ? PROBLEM_TOKEN : PROBLEM_NONE, failure ? failure : "");
     health->had_token |= !failure;
     pthread_mutex_unlock(&health->lock);
 }
@@ -177,10 +178,24 @@ static struct problem problem_of(const struct health *health, const struct peer 
     return problem;
 }
 
+static struct problem token_problem(const struct health *health)
+{
+    struct problem problem = health->token;
+    problem.address = health->connection->seeds.items[0];
+    problem.broker = UNKNOWN;
+    bool is_awaited = health->connection->token.kind != TOKEN_NONE && !health->had_token && !problem.kind;
+    if (is_awaited && clock_now_ms(&health->clock) - health->start_ms >= HANGING_MS) {
+        problem.kind = PROBLEM_TOKEN;
+        snprintf(problem.detail, sizeof problem.detail, "%s: no answer yet",
+                 token_source_name(health->connection));
+    }
+    return problem;
+}
+
 bool health_problem(struct health *health, int32_t broker, struct problem *problem)
 {
     pthread_mutex_lock(&health->lock);
-    *problem = health->token;
+    *problem = token_problem(health);
     vec_each(peer, &health->peers) {
         if (broker != UNKNOWN && peer->problem.broker != broker)
             continue;

@@ -94,7 +94,8 @@ static bool await_metadata(struct exam *exam, struct problem *problem)
         exam->metadata = NULL;
         client_problem(exam->client, UNKNOWN, problem);
         /* A guess from a hang-up must hold twice, and for the only address there is. */
-        bool is_guess = problem->kind >= PROBLEM_HUNG_UP && exam->connection->seeds.count == 1;
+        bool is_guess = problem->kind >= PROBLEM_HUNG_UP && problem->kind != PROBLEM_TOKEN &&
+                        exam->connection->seeds.count == 1;
         if (client_is_refused(exam->client) || (is_guess && problem->kind == before))
             break;
         before = problem->kind;

@@ -83,21 +83,26 @@ static bool fetch_reply(const struct connection *connection, int64_t timeout_ms,
     }
 }
 
-static bool fetch(const struct connection *connection, int64_t now_ms, int64_t timeout_ms,
-                  struct token *token, struct error *error)
+const char *token_source_name(const struct connection *connection)
 {
     static const char *const names[] = {[TOKEN_COMMAND] = "--token-command",
                                         [TOKEN_OIDC] = "sasl.oauthbearer.token.endpoint.url",
                                         [TOKEN_FILE] = "sasl.oauthbearer.token.endpoint.url",
                                         [TOKEN_FIXED] = "oauth.access.token",
                                         [TOKEN_MSK] = "MSK IAM"};
+    return names[connection->token.kind];
+}
+
+static bool fetch(const struct connection *connection, int64_t now_ms, int64_t timeout_ms,
+                  struct token *token, struct error *error)
+{
     struct buffer reply = {0};
     bool ok = connection->token.kind == TOKEN_MSK
                   ? msk_token(connection, now_ms, timeout_ms, token, error)
                   : fetch_reply(connection, timeout_ms, &reply, error) &&
                         token_parse(buffer_text(&reply), now_ms, token, error);
     buffer_free(&reply);
-    return ok || error_set(error, "%s: %s", names[connection->token.kind], error->text);
+    return ok || error_set(error, "%s: %s", token_source_name(connection), error->text);
 }
 
 bool token_get(const struct connection *connection, int64_t timeout_ms, struct token *token,

@@ -1,0 +1,10 @@
+/* What may be asked of librdkafka without a handle, and without including it. */
+#pragma once
+
+#include "config/options.h"
+
+/* Whether librdkafka takes the user's properties. A refusal is wrong usage. */
+bool client_check(const struct cluster_options *cluster, struct error *error);
+
+/* "2.14.1" */
+const char *client_library_version(void);

@@ -15,39 +15,42 @@ enum {
     PROGRESS_CELLS = 6,
 };
 
-static void draw_cluster_mark(struct pen *pen, const struct cluster_view *cluster)
+static void draw_cluster_mark(struct pen *pen, const struct cluster_view *cluster, const char *gap)
 {
     const size_t *counts = cluster->totals.by_severity;
     size_t troubled = counts[SEVERITY_ERROR] + counts[SEVERITY_WARN];
     if (cluster->state == CLUSTER_DOWN)
-        pen_put(pen, ROLE_ERROR, "down ");
+        pen_put(pen, ROLE_ERROR, " down");
     else if (cluster->state == CLUSTER_CONNECTING)
-        pen_put(pen, ROLE_DIM, "… ");
+        pen_printf(pen, ROLE_DIM, "%s…", gap);
     else if (troubled)
-        pen_printf(pen, counts[SEVERITY_ERROR] ? ROLE_ERROR : ROLE_WARN, "●%zu ", troubled);
+        pen_printf(pen, counts[SEVERITY_ERROR] ? ROLE_ERROR : ROLE_WARN, "%s●%zu", gap, troubled);
     else if (cluster->state == CLUSTER_PARTIAL)
-        pen_put(pen, ROLE_UNKNOWN, "? ");
+        pen_printf(pen, ROLE_UNKNOWN, "%s?", gap);
 }
 
-/* With no `cells` for a name, a tab that is not chosen is its number alone. */
-static void draw_tab(struct pen *pen, size_t number, const char *name, bool chosen, int cells)
+/* The fewer `cells` for a name, the tighter the tab; with none, one that is not chosen is its number alone.
+ */
+static void draw_tab(struct pen *pen, size_t number, const struct cluster_view *cluster, bool chosen,
+                     int cells)
 {
-    pen_printf(pen, chosen ? ROLE_TAB : ROLE_DIM, " %zu ", number);
-    if (chosen || cells) {
-        pen_name(pen, chosen ? ROLE_TAB : ROLE_TEXT, name, chosen ? max_int(cells, LONGEST_TAB / 2) : cells);
-        pen_put(pen, chosen ? ROLE_TAB : ROLE_TEXT, " ");
-    }
+    const char *gap = cells == LONGEST_TAB ? " " : "";
+    pen_printf(pen, chosen ? ROLE_TAB : ROLE_DIM, "%s%zu%s", gap, number, chosen || cells ? " " : "");
+    pen_name(pen, chosen ? ROLE_TAB : ROLE_TEXT, cluster ? cluster->name : "all",
+             chosen ? max_int(cells, LONGEST_TAB / 2) : cells);
+    pen_put(pen, chosen ? ROLE_TAB : ROLE_TEXT, chosen ? gap : "");
+    if (cluster)
+        draw_cluster_mark(pen, cluster, chosen ? "" : gap);
+    pen->x++;
 }
 
 static void draw_tabs_from(const struct ui *ui, struct pen *pen, size_t first, int cells)
 {
     if (!first)
-        draw_tab(pen, 1, "all", !ui->scope, cells);
+        draw_tab(pen, 1, NULL, !ui->scope, cells);
     for (size_t i = first; i < ui->snapshot->cluster_count; i++) {
         const struct cluster_view *cluster = ui->snapshot->clusters[i];
-        bool chosen = text_equal(ui->scope, cluster->name);
-        draw_tab(pen, i + 2, cluster->name, chosen, cells);
-        draw_cluster_mark(pen, cluster);
+        draw_tab(pen, i + 2, cluster, text_equal(ui->scope, cluster->name), cells);
     }
 }
 
@@ -84,7 +87,8 @@ static void draw_mode(const struct ui *ui, struct pen *pen)
     else if (command != COMMAND_REPLAY)
         pen_put(pen, ROLE_BADGE_OK, " LIVE ");
     bool dated = command == COMMAND_REPLAY && ui->grid.width >= ROOMY_COLUMNS;
-    if (snapshot->time_ms)
+    bool crowded = snapshot->cluster_count > 2 && ui->grid.width < ROOMY_COLUMNS;
+    if (snapshot->time_ms && (ui->at_ms || command == COMMAND_REPLAY || !crowded))
         pen_printf(pen, ROLE_TEXT, " %s", (dated ? units_date : units_clock)(snapshot->time_ms, false).text);
     if (ui->at_ms && snapshot->latest_ms - snapshot->time_ms >= SECOND_MS)
         pen_printf(pen, ROLE_WARN, " -%s",
@@ -116,8 +120,6 @@ static void draw_age(const struct ui *ui, struct pen *pen)
         int64_t age_s = max64(0, ui->snapshot->time_ms - oldest->read_ms) / SECOND_MS;
         pen_printf(pen, late ? ROLE_WARN : ROLE_DIM, " polled %s ago ", units_roughly((double)age_s).text);
     }
-    if (ui->grid.width >= ROOMY_COLUMNS)
-        pen_printf(pen, ROLE_DIM, " last %s ", marks_span(ui->span_ms).text);
 }
 
 static void draw_hindsight(const struct ui *ui, struct pen *pen)
@@ -160,12 +162,14 @@ static void draw_probe(const struct ui *ui, struct pen *pen)
     pen_put(pen, ROLE_DIM, " ");
 }
 
-/* A figure and its caption; left out if there is no room for both. */
+/* A figure and its caption; left out, with all that follows, if there is no room for both. */
 static void draw_total(struct pen *pen, const char *before, enum role role, const char *figure,
                        const char *after)
 {
-    if (pen_width(pen, before) + pen_width(pen, figure) + pen_width(pen, after) >= pen_room(pen))
+    if (pen_width(pen, before) + pen_width(pen, figure) + pen_width(pen, after) >= pen_room(pen)) {
+        pen->x = pen->area.width;
         return;
+    }
     pen_put(pen, ROLE_DIM, before);
     pen_put(pen, role, figure);
     pen_put(pen, role == ROLE_STRONG ? ROLE_DIM : role, after);

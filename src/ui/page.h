@@ -37,7 +37,7 @@ struct entry {
 struct column {
     const char *title;
     int width, most; /* it grows from one to the other where there is room */
-    int priority;    /* on a narrow screen the highest number goes first; 0 never does */
+    int priority;    /* on a narrow screen the highest go first, and together; 0 never does */
     bool right;      /* its title is aligned right */
     bool is_name;    /* it is as wide as the longest name, within reason */
     bool fills;      /* it takes whatever room is left */

@@ -200,6 +200,8 @@ struct terminal *terminal_open(const struct theme *theme, bool mouse, struct log
     mix_inks(terminal, theme);
     if (mouse)
         send_raw(MOUSE_ON);
+    log_add(log, LEVEL_INFO, "drawing on %s, in %d colours and %s", termname(),
+            terminal->coloured ? COLORS : 0, nl_langinfo(CODESET));
     return terminal;
 }
 

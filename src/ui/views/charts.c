@@ -87,6 +87,7 @@ void charts_draw_rates(const struct charts *charts, struct rect area)
     struct panel panel = panel_draw(grid, area, "Rates");
     panel_note(&panel, ROLE_OUTPUT, "%s out %s/s", grid->colourless ? "━" : "─",
                units_rate(charts->now.out_rate).text);
+    panel.title.area.width += 2; /* the two make one legend */
     panel_note(&panel, ROLE_INPUT, "─ in %s/s", units_rate(charts->now.in_rate).text);
     struct series input = {0}, output = {0};
     if (charts->past) {

@@ -7,7 +7,9 @@
 
 enum {
     DETAIL_LINES = 8,
-    NAME_CELLS = 28,
+    REMARK_LINES = 4,
+    NAME_CELLS = 30,
+    LEAST_WHY_CELLS = 12,
 };
 
 static enum severity severity_of(const struct cluster_view *cluster)
@@ -161,11 +163,12 @@ static void draw_troubled(struct ui *ui, const struct cluster_view *cluster, str
         pen_put(&pen, ROLE_DIM, cluster->state == CLUSTER_OK ? "No group is." : "No group is known to be.");
     for (size_t i = 0; i < troubled.count && pen.y < pen.area.height; i++, pen_newline(&pen)) {
         const struct group_view *group = troubled.items[i];
-        marks_badge(&pen, group->status, group->severity, marks_badge_width(STATUS_STALLED));
-        pen.x++;
+        marks_status(&pen, group->status, group->severity);
+        pen.x = max_int(pen.x + 1, marks_badge_width(STATUS_STALLED) + 1);
         pen_name(&pen, ROLE_STRONG, group->name, NAME_CELLS);
-        pen.x += 2;
-        pen_phrase(&pen, ROLE_DIM, group->why);
+        pen.x = max_int(pen.x + 2, min_int(NAME_CELLS, pen.area.width / 2));
+        if (pen_room(&pen) >= LEAST_WHY_CELLS)
+            pen_phrase(&pen, ROLE_TEXT, group->why);
     }
     vec_free(&troubled);
 }
@@ -186,10 +189,15 @@ static void draw(struct ui *ui, struct page *page, struct rect area)
     const struct row *row = list_selected(&page->list);
     if (!row || !area.height)
         return;
-    if (area.height >= 2 * CHARTS_LEAST_LINES)
-        draw_lag(ui, row,
-                 rect_cut_bottom(&area, area.height - clamp_int(area.height / 2, CHARTS_LEAST_LINES,
-                                                                2 * CHARTS_LEAST_LINES)));
+    const struct cluster_view *cluster = row->cluster;
+    size_t troubled =
+        cluster->totals.by_severity[SEVERITY_ERROR] + cluster->totals.by_severity[SEVERITY_WARN];
+    size_t remarks =
+        cluster->broker_count + REMARK_LINES * (cluster->error_count + (cluster->hindsight_note != NULL));
+    int wanted = (int)min64(max64((int64_t)troubled, (int64_t)remarks), area.height) + panel_rows(&ui->grid);
+    int chart_height = area.height - max_int(wanted, CHARTS_LEAST_LINES);
+    if (chart_height >= CHARTS_LEAST_LINES)
+        draw_lag(ui, row, rect_cut_bottom(&area, chart_height));
     if (area.width >= 2 * CHARTS_LEAST_COLUMNS)
         draw_troubled(ui, row->cluster, rect_cut_left(&area, area.width * 11 / 20));
     draw_brokers(ui, row->cluster, area);

@@ -138,7 +138,10 @@ static int measure_status(const struct ui *ui, const struct page *page)
 
 static void draw_status(struct pen *pen, const struct entry *entry)
 {
-    marks_badge(pen, entry->figures.status, entry->figures.severity, pen_room(pen));
+    if (entry->row == list_selected(&entry->page->list))
+        marks_badge(pen, entry->figures.status, entry->figures.severity, pen_room(pen));
+    else
+        marks_status(pen, entry->figures.status, entry->figures.severity);
 }
 
 const struct column column_status = {" STATUS", .natural = true, .draw = draw_status,
@@ -200,12 +203,13 @@ static double key_read_lag(const struct entry *entry)
 }
 
 const struct column column_read_lag = {
-    "READ LAG",         9, .priority = 1, .right = true, .draw = draw_read_lag, .measure = measure_read_lag,
+    "READ LAG",         9, .priority = 2, .right = true, .draw = draw_read_lag, .measure = measure_read_lag,
     .key = key_read_lag};
 
 static void draw_trend(struct pen *pen, const struct entry *entry)
 {
     const struct figures *figures = &entry->figures;
+    pen->x++;
     marks_sparkline(pen, marks_status_role(figures->status, figures->severity), figures->trend, TREND_POINTS,
                     figures_noise(figures->in_rate));
 }
@@ -219,7 +223,7 @@ static double key_trend(const struct entry *entry)
     return trend[TREND_POINTS - 1] - trend[first];
 }
 
-const struct column column_trend = {"TREND",         8, TREND_POINTS, .priority = 3, .draw = draw_trend,
+const struct column column_trend = {" TREND",        7, TREND_POINTS + 1, .priority = 3, .draw = draw_trend,
                                     .key = key_trend};
 
 static void draw_behind(struct pen *pen, const struct entry *entry)
@@ -271,9 +275,7 @@ const struct column column_out_rate = {
 static void draw_catch_up(struct pen *pen, const struct entry *entry)
 {
     const struct figures *figures = &entry->figures;
-    enum role role = figures->eta_seconds >= 0   ? ROLE_INFO
-                     : figures->never_catches_up ? role_of_alarm(figures->severity, ROLE_DIM)
-                                                 : ROLE_DIM;
+    enum role role = figures->eta_seconds >= 0 ? ROLE_INFO : figures->never_catches_up ? ROLE_TEXT : ROLE_DIM;
     pen_right(pen, role, marks_catch_up(figures->eta_seconds, figures->never_catches_up).text);
 }
 

@@ -121,7 +121,8 @@ static void draw_charts(struct ui *ui, struct page *page, struct rect area)
         draw_heatmap(page, &charts, area);
     } else if (state->all_charts_fit) {
         int wanted = heatmap_lines_wanted(page->group) + panel_rows(&ui->grid);
-        draw_heatmap(page, &charts, rect_cut_bottom(&area, min_int(wanted, area.height / 2 + 1)));
+        bool all_fit = area.height - wanted >= max_int(CHARTS_LEAST_LINES, area.height / 3);
+        draw_heatmap(page, &charts, rect_cut_bottom(&area, all_fit ? wanted : area.height / 2));
         charts_draw(&charts, area);
     } else if (state->pane == PANE_BEHIND_AND_RATES) {
         if (halved)

@@ -13,6 +13,8 @@ enum {
     STORY_LINES = 4,
     CHARTS_NEED_ROWS = 32, /* on a screen this tall, charts keep their place however many groups there are */
     SKEW_NOISE_SECONDS = 10,
+    LEAST_WHY_CELLS = 24,
+    AMPLE_WHY_CELLS = 42,
 };
 
 static bool reads_topic(const struct group_view *group, const char *topic)
@@ -61,7 +63,9 @@ static void draw_skew(struct pen *pen, const struct entry *entry)
 {
     const struct group_view *group = entry->row->group;
     size_t count = group->partition_count, cells = (size_t)min64(pen_room(pen) - 1, (int64_t)count);
-    double top = fmax(group->in_rate * SKEW_NOISE_SECONDS / (double)(count + !count), 1);
+    /* An even spread stands half high, so that the tall ones are the odd ones. */
+    double top =
+        fmax(fmax(group->in_rate * SKEW_NOISE_SECONDS, 2 * (double)group->lag) / (double)(count + !count), 1);
     for (size_t i = 0; i < count; i++)
         top = fmax(top, (double)group->partitions[i].lag);
     pen->x++;
@@ -91,6 +95,13 @@ static double key_members(const struct entry *entry)
     return entry->row->group->members_known ? (double)entry->row->group->member_count : NAN;
 }
 
+/* It keeps its share of a wider screen, before any more columns are added. */
+static int measure_why(const struct ui *ui, const struct page *page)
+{
+    (void)page;
+    return clamp_int(ui->grid.width * 3 / 10 - 2, LEAST_WHY_CELLS, AMPLE_WHY_CELLS);
+}
+
 static void draw_why(struct pen *pen, const struct entry *entry)
 {
     const struct group_view *group = entry->row->group;
@@ -99,8 +110,7 @@ static void draw_why(struct pen *pen, const struct entry *entry)
     if (stale_ms && group->reason != REASON_STALE)
         pen_printf(pen, ROLE_UNKNOWN, "%s old%s", units_roughly(units_seconds(stale_ms)).text,
                    *group->why ? ": " : "");
-    pen_phrase(pen, group->severity == SEVERITY_OK ? ROLE_DIM : role_of_severity(group->severity),
-               group->why);
+    pen_phrase(pen, group->severity == SEVERITY_OK ? ROLE_DIM : ROLE_TEXT, group->why);
 }
 
 static const struct column column_group = {"GROUP", 6, .is_name = true, .draw = columns_draw_name,
@@ -108,7 +118,8 @@ static const struct column column_group = {"GROUP", 6, .is_name = true, .draw = 
 static const struct column column_members = {
     "MEMBERS", 8, .priority = 9, .right = true, .draw = draw_members, .key = key_members};
 static const struct column column_skew = {" SKEW", 7, 13, .priority = 8, .draw = draw_skew, .key = key_skew};
-static const struct column column_why = {" WHY", 24, 60, .priority = 2, .fills = true, .draw = draw_why};
+static const struct column column_why = {" WHY",        .most = 56,       .priority = 2,
+                                         .fills = true, .draw = draw_why, .measure = measure_why};
 
 static const struct column *const columns[] = {
     &column_status,
@@ -187,6 +198,7 @@ static void draw(struct ui *ui, struct page *page, struct rect area)
                                  : rect_cut_top(&area, area.height);
     struct panel panel = panel_draw(&ui->grid, table, page->place.topic ? "Readers" : "Groups");
     table_draw(ui, page, &panel, NULL);
+    panel_note(&panel, ROLE_DIM, "last %s", marks_span(ui->span_ms).text);
     if (!page->list.unfiltered)
         draw_nothing(ui, page, panel.inside);
     if (selected && area.height)

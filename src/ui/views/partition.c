@@ -31,24 +31,6 @@ static void collect(struct ui *ui, struct page *page)
         list_add(&page->list, (struct row){.item = step, .name = step->purpose});
 }
 
-static void draw_ruler(struct ui *ui, const struct page *page, struct rect area)
-{
-    const struct partition_view *partition = page->partition;
-    struct panel panel = panel_draw(&ui->grid, area, NULL);
-    marks_badge(&panel.title, partition->status, partition->severity, 0);
-    pen_put(&panel.title, ROLE_TEXT, severity_alarms(partition->severity) ? " " : "");
-    partitions_write_name(&panel.title, ROLE_STRONG, partition->topic, partition->partition,
-                          pen_room(&panel.title) - 1);
-    pen_put(&panel.title, ROLE_TEXT, " ");
-    int before = panel.title.x;
-    partitions_write_remark(&panel.title, partition, ui->snapshot->time_ms);
-    pen_put(&panel.title, ROLE_TEXT, panel.title.x > before ? " " : "");
-    int64_t stale_ms = ui_staleness_ms(ui, page->cluster, page->group->read_ms);
-    if (stale_ms)
-        panel_note(&panel, ROLE_WARN, "read %s ago", units_roughly(units_seconds(stale_ms)).text);
-    ruler_draw(&ui->grid, panel.inside, partition);
-}
-
 static void write_owner(struct pen *pen, const struct partition_view *partition)
 {
     const struct member_view *member = partition->owner ? partition->owner : partition->last_owner;
@@ -211,7 +193,7 @@ static void draw(struct ui *ui, struct page *page, struct rect area)
     }
     int edges = panel_rows(&ui->grid);
     bool tall = area.height >= TALL_LINES;
-    draw_ruler(ui, page, rect_cut_top(&area, RULER_LINES + edges));
+    partitions_draw_ruler(ui, page, rect_cut_top(&area, RULER_LINES + edges));
     int wanted =
         steps_lines(ui, &page->list, 0, page->list.order.count, area.width - panel_columns(&ui->grid)) +
         edges;

@@ -3,6 +3,8 @@
 #include "ui/ui.h"
 #include "ui/views/columns.h"
 #include "ui/widgets/marks.h"
+#include "ui/widgets/panel.h"
+#include "ui/widgets/ruler.h"
 
 #include <math.h>
 #include <string.h>
@@ -11,6 +13,7 @@ enum {
     NUMBER_CELLS = 4, /* "/999" */
     LEAST_OFFSET_CELLS = 10,
     CALM_SECONDS = 30,
+    HOST_NEEDS_COLUMNS = 150,
 };
 
 static const struct partition_view *partition_of(const struct entry *entry)
@@ -78,6 +81,24 @@ void partitions_write_remark(struct pen *pen, const struct partition_view *parti
     buffer_free(&text);
 }
 
+void partitions_draw_ruler(struct ui *ui, const struct page *page, struct rect area)
+{
+    const struct partition_view *partition = page->partition;
+    struct panel panel = panel_draw(&ui->grid, area, NULL);
+    marks_badge(&panel.title, partition->status, partition->severity, 0);
+    pen_put(&panel.title, ROLE_TEXT, severity_alarms(partition->severity) ? " " : "");
+    partitions_write_name(&panel.title, ROLE_STRONG, partition->topic, partition->partition,
+                          pen_room(&panel.title) - 1);
+    pen_put(&panel.title, ROLE_TEXT, " ");
+    int before = panel.title.x;
+    partitions_write_remark(&panel.title, partition, ui->snapshot->time_ms);
+    pen_put(&panel.title, ROLE_TEXT, panel.title.x > before ? " " : "");
+    int64_t stale_ms = ui_staleness_ms(ui, page->cluster, page->group->read_ms);
+    if (stale_ms)
+        panel_note(&panel, ROLE_WARN, "read %s ago", units_roughly(units_seconds(stale_ms)).text);
+    ruler_draw(&ui->grid, panel.inside, partition);
+}
+
 static void draw_name(struct pen *pen, const struct entry *entry)
 {
     const struct partition_view *partition = partition_of(entry);
@@ -94,6 +115,7 @@ static void draw_share(struct pen *pen, const struct entry *entry)
 {
     const struct figures *figures = &entry->figures;
     double whole = fmax((double)entry->page->group->lag, figures_noise(entry->page->group->in_rate));
+    pen->x++;
     marks_bar(pen, marks_status_role(figures->status, figures->severity), (double)figures->lag / whole,
               pen_room(pen));
 }
@@ -130,6 +152,22 @@ static double key_leader(const struct entry *entry)
     return -columns_key(partition_of(entry)->leader);
 }
 
+/* With the host too, if the screen is wide. */
+static int measure_owner(const struct ui *ui, const struct page *page)
+{
+    size_t cells = strlen("OWNER") + 1;
+    for (size_t i = 0; page->group && i < page->group->partition_count; i++) {
+        const struct partition_view *partition = &page->group->partitions[i];
+        const struct member_view *member = partition->owner ? partition->owner : partition->last_owner;
+        size_t wanted =
+            member ? strlen(member_view_name(member)) + (partition->owner ? 0 : strlen("was ")) : 0;
+        if (member && member->host && ui->grid.width >= HOST_NEEDS_COLUMNS)
+            wanted += strlen(member->host) + 1;
+        cells = wanted > cells ? wanted : cells;
+    }
+    return 1 + (int)min64((int64_t)cells, ui->grid.width / 4);
+}
+
 static void draw_owner(struct pen *pen, const struct entry *entry)
 {
     const struct partition_view *partition = partition_of(entry);
@@ -152,10 +190,11 @@ static int compare_owners(const struct row *a, const struct row *b)
 
 static void draw_remark(struct pen *pen, const struct entry *entry)
 {
+    pen->x++;
     partitions_write_remark(pen, partition_of(entry), entry->ui->snapshot->time_ms);
 }
 
-const struct column column_share = {"SHARE", 8, 20, .priority = 8, .draw = draw_share};
+const struct column column_share = {" SHARE", 9, 21, .priority = 8, .draw = draw_share};
 
 static const struct column column_name = {
     "PARTITION", 6, NUMBER_CELLS, .is_name = true, .draw = draw_name, .compare = compare_names};
@@ -165,10 +204,10 @@ static const struct column column_end = {"END", .priority = 11, .right = true, .
                                          .measure = measure_offset};
 static const struct column column_leader = {
     "LEADER", 7, .priority = 10, .right = true, .draw = draw_leader, .key = key_leader};
-static const struct column column_owner = {
-    " OWNER", 16, 36, .priority = 2, .draw = draw_owner, .compare = compare_owners};
+static const struct column column_owner = {" OWNER", .priority = 3, .draw = draw_owner,
+                                           .measure = measure_owner, .compare = compare_owners};
 static const struct column column_remark = {
-    "NOTE", 12, 28, .priority = 7, .fills = true, .draw = draw_remark};
+    " NOTE", 20, 36, .priority = 7, .fills = true, .draw = draw_remark};
 
 const struct column *const partition_columns[] = {
     &column_status, &column_name,    &column_lag,      &column_read_lag, &column_share,

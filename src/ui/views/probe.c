@@ -10,6 +10,7 @@
 enum {
     SUMMARY_LINES = 6,
     LATENCY_LABEL_CELLS = 24,
+    LATENCY_COLUMNS = 56,
 };
 
 static const double fully_available = 0.999;
@@ -110,10 +111,10 @@ static int compare(const struct row *a, const struct row *b)
 static void draw_health(struct pen *pen, const struct entry *entry)
 {
     static const char *const words[SEVERITY_COUNT] = {"OK", "STARTING", "DEGRADED", "SICK"};
-    static const enum role roles[SEVERITY_COUNT] = {ROLE_OK, ROLE_UNKNOWN, ROLE_BADGE_WARN, ROLE_BADGE_ERROR};
+
     const struct probe_broker *broker = entry->row->item;
     enum severity severity = broker_severity(broker);
-    pen_printf(pen, roles[severity], " %-9s",
+    pen_printf(pen, role_of_severity(severity), "%s%s", severity_alarms(severity) ? "▌" : " ",
                severity == SEVERITY_UNKNOWN && !broker->partitions ? "UNPROBED" : words[severity]);
 }
 
@@ -235,10 +236,10 @@ static void draw_summary(struct ui *ui, const struct cluster_view *cluster, stru
     write_latency(&pen, "Trip", overall->round_trip);
     write_latency(&pen, "Ack", overall->ack);
     verdict_fact(&pen, "Records");
-    pen_printf(&pen, ROLE_TEXT, "%s sent, %s read, %s lost, %s duplicated, %s late",
-               units_exact(overall->produced).text, units_exact(overall->consumed).text,
-               units_exact(overall->lost).text, units_exact(overall->duplicated).text,
-               units_exact(overall->late).text);
+    pen_printf(&pen, ROLE_TEXT, "%s sent, %s failed, %s read, %s lost, %s duplicated, %s late",
+               units_count(overall->produced).text, units_exact(overall->failed).text,
+               units_count(overall->consumed).text, units_exact(overall->lost).text,
+               units_exact(overall->duplicated).text, units_exact(overall->late).text);
     if (report->commit.p50_ms >= 0)
         write_latency(&pen, "Commit", report->commit);
 }
@@ -254,14 +255,34 @@ static void draw_latencies(struct ui *ui, const struct row *row, struct rect are
                 {"round trip max", trip->max_ms}, {"ack p50", ack->p50_ms},
                 {"ack p99", ack->p99_ms},         {"ack max", ack->max_ms}};
     struct panel panel = panel_draw(&ui->grid, area, marks_label("Broker %d", broker->id).text);
-    panel_note(&panel, ROLE_DIM, "leads %d probed partition%s", broker->partitions,
-               marks_plural((size_t)broker->partitions));
+    if (!ui_cluster(ui))
+        pen_printf(&panel.title, ROLE_DIM, "of %s ", row->cluster->name);
+    if (!broker->partitions) {
+        panel_say(&ui->grid, panel.inside, ROLE_WARN,
+                  "It leads no partition of the probe's topic, so it is not probed.", NULL);
+        return;
+    }
     struct pen pen = pen_at(&ui->grid, panel.inside);
     for (size_t i = 0; i < COUNT_OF(bars); i++, pen_newline(&pen)) {
         pen_printf(&pen, ROLE_DIM, "%-15s", bars[i].name);
         pen_printf(&pen, ROLE_TEXT, "%7s", latency_label(bars[i].ms).text);
         pen.x = LATENCY_LABEL_CELLS;
         marks_bar(&pen, role_of_severity(broker_severity(broker)), log_share(bars[i].ms), pen_room(&pen));
+    }
+}
+
+/* From the selected broker on, as many as fit. */
+static void draw_brokers(struct ui *ui, const struct list *list, struct rect area, int height)
+{
+    size_t count = list->order.count, rows = (size_t)(area.height / height), shown = 0;
+    size_t across =
+        (size_t)clamp_int(area.width / LATENCY_COLUMNS, 1, (int)((count + rows - 1) / (rows + !rows)));
+    while (area.height >= height && shown < count) {
+        struct rect strip = rect_cut_top(&area, area.height / (area.height / height));
+        size_t here = count - shown < across ? count - shown : across;
+        for (; here; here--)
+            draw_latencies(ui, list_row(list, (list->cursor + shown++) % count),
+                           rect_cut_left(&strip, strip.width / (int)here));
     }
 }
 
@@ -290,8 +311,8 @@ static void draw(struct ui *ui, struct page *page, struct rect area)
     draw_summary(ui, cluster, rect_cut_top(&area, page->wide ? 0 : height));
     struct panel panel = panel_draw(&ui->grid, table_cut(ui, page, &area, height), "Brokers");
     table_draw(ui, page, &panel, "No broker has been probed yet.");
-    if (row && area.height)
-        draw_latencies(ui, row, area);
+    if (row)
+        draw_brokers(ui, &page->list, area, height);
 }
 
 const struct view view_probe = {

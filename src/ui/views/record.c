@@ -6,6 +6,7 @@
 #include "ui/views/views.h"
 #include "ui/widgets/marks.h"
 #include "ui/widgets/payload.h"
+#include "ui/widgets/ruler.h"
 
 #include <string.h>
 
@@ -13,6 +14,7 @@ enum {
     HEX_COLUMNS = 75,
     NARROW_HEX_COLUMNS = 43,
     VALUE_INDENT = 2,
+    RULER_NEEDS_LINES = 30,
 };
 
 static const struct peek_record *record_of(const struct entry *entry)
@@ -76,7 +78,7 @@ static const struct column *const columns[] = {
     &(const struct column){"OFFSET", .right = true, .draw = draw_offset, .measure = measure_offset},
     &(const struct column){"TIME", 9, .priority = 3, .right = true, .draw = draw_time},
     &(const struct column){"SIZE", 7, .priority = 4, .right = true, .draw = draw_size},
-    &(const struct column){" KEY", 14, 20, .priority = 1, .draw = draw_key},
+    &(const struct column){" KEY", 14, 16, .priority = 1, .draw = draw_key},
     &(const struct column){"VALUE", 20, 200, .priority = 2, .fills = true, .draw = draw_value},
     NULL,
 };
@@ -111,6 +113,24 @@ static void write_record(struct ui *ui, struct pen *pen, const struct peek_recor
     payload_write(pen, &record->value);
 }
 
+/* Those after the selected one, for as long as whole ones fit: the odd one out shows by comparison. */
+static void write_following(struct ui *ui, struct pen *pen, const struct list *list)
+{
+    for (size_t position = list->cursor + 1; list_row(list, position); position++) {
+        const struct peek_record *record = list_row(list, position)->item;
+        struct pen trial = pen_dry(&ui->grid, pen->area.width);
+        write_record(ui, &trial, record);
+        pen_break(pen);
+        if (pen->y + 1 + pen_lines(&trial) > pen->area.height)
+            return;
+        pen->x = pen->indent = 0;
+        pen_printf(pen, ROLE_DIM, "offset %s ", units_exact(record->offset).text);
+        while (pen_room(pen))
+            pen_symbol(pen, ROLE_BORDER, L'─');
+        write_record(ui, pen, record);
+    }
+}
+
 static void draw_record(struct ui *ui, struct page *page, const struct peek_record *record, struct rect area)
 {
     int hex_width = area.width >= 2 * HEX_COLUMNS                    ? HEX_COLUMNS
@@ -128,6 +148,7 @@ static void draw_record(struct ui *ui, struct page *page, const struct peek_reco
         panel_note(&panel, ROLE_DIM, "%s scrolls", ui_key(ui, ACTION_PAGE_DOWN).text);
     pen = page_scroll(page, &ui->grid, panel.inside, lines);
     write_record(ui, &pen, record);
+    write_following(ui, &pen, &page->list);
     if (hex.width) {
         pen = pen_at(&ui->grid, panel_draw(&ui->grid, hex, "Bytes").inside);
         payload_write_hex(&pen, &record->value);
@@ -141,6 +162,8 @@ static void draw(struct ui *ui, struct page *page, struct rect area)
         peek_draw_nothing(ui, page, area);
         return;
     }
+    if (page->partition && area.height >= RULER_NEEDS_LINES)
+        partitions_draw_ruler(ui, page, rect_cut_top(&area, RULER_LINES + panel_rows(&ui->grid)));
     struct panel panel = panel_draw(&ui->grid, table_cut(ui, page, &area, area.height * 2 / 3), "Records");
     pen_put(&panel.title, ROLE_DIM, "of ");
     partitions_write_name(&panel.title, ROLE_STRONG, page->place.topic, page->place.partition,

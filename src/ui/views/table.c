@@ -8,7 +8,7 @@ enum {
     MOST_ROWS = 10000,
     LEAST_LINES = 5,
     ROOMY_COLUMNS = 150,
-    NAME_SHARE = 4,  /* a name is sure of a quarter of the width, */
+    NAME_SHARE = 5,  /* a name is sure of a fifth of the width, */
     NAME_LIMIT = 64, /* and may grow to this */
     TITLE_CELLS = 9,
 };
@@ -40,14 +40,15 @@ static int choose_columns(struct layout *layout, int width)
 {
     int room = width + layout->gap;
     for (int priority = 0; priority <= MAX_PRIORITY; priority++) {
-        for (struct slot *slot = layout->slots; slot < layout->slots + layout->count; slot++) {
-            if (slot->column->priority != priority || !slot->width)
-                continue;
-            if (priority && slot->width + layout->gap > room)
-                return room;
-            slot->shown = true;
-            room -= slot->width + layout->gap;
-        }
+        int needed = 0;
+        for (const struct slot *slot = layout->slots; slot < layout->slots + layout->count; slot++)
+            if (slot->column->priority == priority && slot->width)
+                needed += slot->width + layout->gap;
+        if (priority && needed > room)
+            break;
+        room -= needed;
+        for (struct slot *slot = layout->slots; slot < layout->slots + layout->count; slot++)
+            slot->shown |= slot->column->priority == priority && slot->width;
     }
     return room;
 }

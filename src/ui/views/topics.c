@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum {
-    READER_LINES = 6,
+    READER_LINES = 5,
     NAME_CELLS = 32,
     SIDE_BY_SIDE_COLUMNS = 116,
 };
@@ -46,9 +46,13 @@ static void add_reader(const struct map *topics, const char *name, struct reader
     if (!topic)
         return;
     int order = topic->readers.count ? figures_compare(&reader.figures, &topic->worst) : -1;
+    vec_push(&topic->readers, reader);
     if (order < 0 || (!order && reader.figures.lag > topic->worst.lag))
         topic->worst = reader.figures;
-    vec_push(&topic->readers, reader);
+    if (order < 0) { /* the one in trouble is named first */
+        topic->readers.items[topic->readers.count - 1] = topic->readers.items[0];
+        topic->readers.items[0] = reader;
+    }
 }
 
 static void add_readers(const struct map *topics, const struct group_view *group)
@@ -208,7 +212,7 @@ static int compare_readers(const void *a, const void *b)
 static void write_reader(struct pen *pen, const struct reader *reader, int name_cells, double top)
 {
     const struct figures *figures = &reader->figures;
-    marks_badge(pen, figures->status, figures->severity, marks_badge_width(STATUS_STALLED));
+    marks_status(pen, figures->status, figures->severity);
     pen->x = marks_badge_width(STATUS_REBALANCING);
     pen_name(pen, ROLE_TEXT, reader->group->name, name_cells);
     pen->x = marks_badge_width(STATUS_REBALANCING) + name_cells;

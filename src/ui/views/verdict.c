@@ -8,18 +8,19 @@ enum {
     FIGURES_NEED_COLUMNS = 116,
     FIGURES_COLUMNS = 42,
     FIGURES_LINES = 6,
-    FACT_CELLS = 10,
+    FACT_CELLS = 11,
     LABEL_CELLS = 9,
 };
 
 static const struct {
     const char *label;
     void (*tell)(struct buffer *out, const struct story *story);
+    enum role role;
 } parts[] = {
-    {"What", story_evidence},
-    {"Outlook", story_outlook},
-    {"Next", story_advice},
-    {"Clients", story_reading},
+    {"What", story_evidence, ROLE_TEXT},
+    {"Outlook", story_outlook, ROLE_TEXT},
+    {"Next", story_advice, ROLE_INFO},
+    {"Clients", story_reading, ROLE_TEXT},
 };
 
 /* Under labels, a part to a paragraph; or all run together, which takes fewer lines. */
@@ -40,7 +41,7 @@ static void write_story(struct ui *ui, struct pen *pen, const struct group_view 
             pen_put(pen, ROLE_HEADING, parts[i].label);
             pen->x = pen->indent = LABEL_CELLS;
         }
-        pen_wrap(pen, ROLE_TEXT, text.data);
+        pen_wrap(pen, parts[i].role, text.data);
     }
     buffer_free(&text);
 }
@@ -92,7 +93,7 @@ static void write_lag(struct pen *pen, const struct group_view *group)
                units_exact(group->lag).text);
     if (group->reading != READING_NONE) {
         pen_put(pen, ROLE_DIM, "  read lag ");
-        pen_put(pen, ROLE_INFO, units_count(group->read_lag).text);
+        pen_put(pen, ROLE_INFO, marks_read_lag(group).text);
     } else if (group->uncommitted > 0) {
         pen_printf(pen, ROLE_DIM, " +%s", units_count(group->uncommitted).text);
     }
@@ -155,7 +156,7 @@ static void note_figures(struct panel *panel, const struct group_view *group)
     struct buffer note = {0};
     buffer_printf(&note, "lag %s", marks_lag(group->lag, group->lag_complete).text);
     if (group->reading != READING_NONE)
-        buffer_printf(&note, " · read lag %s", units_count(group->read_lag).text);
+        buffer_printf(&note, " · read lag %s", marks_read_lag(group).text);
     else
         buffer_printf(&note, " · in %s/s · out %s/s", units_rate(group->in_rate).text,
                       units_rate(group->out_rate).text);

@@ -72,14 +72,14 @@ static void draw_cell(struct pen *pen, double seconds)
     pen_symbol(pen, (enum role)(ROLE_HEAT + step), seconds >= 0 ? code : ' ');
 }
 
-static void write_legend(struct pen *pen, int stride)
+static void write_legend(struct pen *pen, bool in_full)
 {
     for (int step = 0; step < HEAT_STEPS; step++) {
-        if (step % stride == 0 && (stride == 1 || !step))
+        if (in_full || !step)
             pen_printf(pen, ROLE_DIM, " %s ", steps[step].label);
         draw_cell(pen, steps[step].from_seconds);
     }
-    if (stride == 1)
+    if (in_full)
         pen_put(pen, ROLE_DIM, " ");
     else
         pen_printf(pen, ROLE_DIM, " %s+ ", steps[HEAT_STEPS - 1].label);
@@ -87,13 +87,12 @@ static void write_legend(struct pen *pen, int stride)
 
 static void draw_legend(struct pen *title)
 {
-    static const int strides[] = {1, HEAT_STEPS};
-    for (size_t i = 0; i < COUNT_OF(strides); i++) {
+    for (int in_full = 1; in_full >= 0; in_full--) {
         struct pen trial = pen_dry(title->grid, INT16_MAX);
-        write_legend(&trial, strides[i]);
+        write_legend(&trial, in_full);
         if (trial.x <= pen_room(title)) {
             title->x += pen_room(title) - trial.x;
-            write_legend(title, strides[i]);
+            write_legend(title, in_full);
             return;
         }
     }

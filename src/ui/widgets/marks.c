@@ -30,6 +30,13 @@ void marks_badge(struct pen *pen, enum status status, enum severity severity, in
     pen_printf(pen, role, " %-*s ", max_int(cells - 2, 0), status_name(status));
 }
 
+void marks_status(struct pen *pen, enum status status, enum severity severity)
+{
+    enum role role = marks_status_role(status, severity);
+    pen_put(pen, role, severity_alarms(severity) ? "▌" : " ");
+    pen_put(pen, role, status_name(status));
+}
+
 struct bucket {
     size_t from, to;
 };
@@ -107,6 +114,13 @@ struct label marks_catch_up(double eta_seconds, bool never)
     if (eta_seconds >= 0)
         return marks_label("%s%s", eta_seconds >= 1 ? "~" : "", units_roughly(eta_seconds).text);
     return marks_label("%s", never ? "never" : "-");
+}
+
+struct label marks_read_lag(const struct group_view *group)
+{
+    if (group->read_lag >= 0 || group->read_lag_max < 0)
+        return units_count(group->read_lag);
+    return marks_label("max %s", units_count(group->read_lag_max).text);
 }
 
 struct label marks_span(int64_t span_ms)

@@ -10,6 +10,9 @@ int marks_badge_width(enum status status);
 /* The status as a word, padded to at least `cells`. */
 void marks_badge(struct pen *pen, enum status status, enum severity severity, int cells);
 
+/* The same for a list, where badges one above another would merge into a slab: a stripe and the word. */
+void marks_status(struct pen *pen, enum status status, enum severity severity);
+
 /* The greatest, or the mean, of the values that fall in one of `cells`; NaN if all of them are. */
 double marks_peak(const float *values, size_t count, int cell, int cells);
 double marks_mean(const float *values, size_t count, int cell, int cells);
@@ -25,6 +28,7 @@ struct label marks_lag(int64_t lag, bool complete);                  /* 258k, >7
 struct label marks_behind(double seconds, enum precision precision); /* 14m02s, ~3s, >1h00m */
 struct label marks_catch_up(double eta_seconds, bool never);         /* ~55s, never, - */
 struct label marks_span(int64_t span_ms);                            /* 30m, 24h */
+struct label marks_read_lag(const struct group_view *group); /* 1.2k; else of its worst partition, max 90 */
 /* " ▲", " ▼" or "", by the end of a trend. */
 const char *marks_direction(const float trend[TREND_POINTS]);
 /* The plural's s, or nothing. */

@@ -67,7 +67,7 @@ void panel_note(struct panel *panel, enum role role, const char *format, ...)
     int width = pen_width(&pen, text.data);
     if (width <= pen_room(&pen)) {
         pen_right(&pen, role, text.data);
-        panel->title.area.width -= width - 1; /* a further note goes to the left of this one */
+        panel->title.area.width -= width + 1; /* a further note goes to the left of this one */
     }
     buffer_free(&text);
 }

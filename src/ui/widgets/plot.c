@@ -8,7 +8,7 @@
 enum {
     EIGHTHS = 8,
     CLOCK_CELLS = 5, /* 09:47 */
-    TICK_CELLS = 11, /* at least, from one time to the next */
+    TICK_CELLS = 9,  /* at least, from one time to the next */
     ROWS_PER_LABEL = 3,
 };
 
@@ -127,52 +127,80 @@ static void draw_column(struct grid *grid, struct rect area, int x, double share
     }
 }
 
+/* A peak must not be lost among many values, and a few must not be drawn as stairs. */
+static double height_at(struct series series, int x, int width)
+{
+    double peak = marks_peak(series.values, series.count, x, width);
+    if (series.count < 2 || series.count >= (size_t)width)
+        return peak;
+    double place = fmax(0, (double)(x + 1) * (double)series.count / width - 1), share = place - floor(place);
+    double between = series.values[(size_t)place] * (1 - share) + series.values[(size_t)ceil(place)] * share;
+    return isnan(between) ? peak : between;
+}
+
 void plot_area(struct grid *grid, struct rect area, const struct time_axis *axis, struct series series,
                enum plot_unit unit, double least_top, bool calm)
 {
     double top = top_of(series, least_top, unit);
     area = draw_axes(grid, area, axis, top, unit);
     for (int x = 0; x < area.width; x++)
-        draw_column(grid, area, x, marks_peak(series.values, series.count, x, area.width) / top, calm);
+        draw_column(grid, area, x, height_at(series, x, area.width) / top, calm);
 }
 
-/* Joins row `from` of the column before to row `to` of this one. Rows count downwards. */
-static void draw_step(struct grid *grid, int x, int from, int to, enum role role, int32_t level)
+/* Joins row `from` of the column before to row `to` of this one. Either may be -1, for a gap. */
+static void draw_step(struct grid *grid, struct rect area, int x, int from, int to, enum role role)
 {
-    for (int y = min_int(from, to); y <= max_int(from, to); y++)
-        grid_symbol(grid, x, y, from == to ? level : L'│', role);
-    if (from != to) {
-        grid_symbol(grid, x, from, to < from ? L'╯' : L'╮', role);
-        grid_symbol(grid, x, to, to < from ? L'╭' : L'╰', role);
+    if (to < 0)
+        return;
+    x += area.x;
+    if (from < 0 || from == to) {
+        grid_symbol(grid, x, area.y + to, grid->colourless && role == ROLE_OUTPUT ? L'━' : L'─', role);
+        return;
     }
+    grid_fill(grid, (struct rect){x, area.y + min_int(from, to), 1, abs(to - from)}, L'│', role);
+    grid_symbol(grid, x, area.y + from, to < from ? L'╯' : L'╮', role);
+    grid_symbol(grid, x, area.y + to, to < from ? L'╭' : L'╰', role);
 }
 
-static void draw_line(struct grid *grid, struct rect area, struct series series, double top, enum role role,
-                      int32_t level)
+/* Counted from the top; -1 for a gap. A line leaves its row only for a clear change, or noise on a row's
+ * edge would draw a comb. */
+static int row_for(double share, int rows, int last)
 {
-    /* A line leaves its row only for a clear change, or noise on a row's edge would draw a comb. */
     static const double reluctance = 0.8;
-    int last = -1;
-    for (int x = 0; x < area.width && area.height > 0; x++) {
-        double value = marks_mean(series.values, series.count, x, area.width);
-        if (!(value >= 0)) {
-            last = -1;
-            continue;
-        }
-        double exact = (1 - fmin(value / top, 1)) * (area.height - 1);
-        int row = last >= 0 && value > 0 && fabs(exact - last) < reluctance ? last : (int)lround(exact);
-        draw_step(grid, area.x + x, area.y + (last < 0 ? row : last), area.y + row, role, level);
-        last = row;
-    }
+    if (!(share >= 0))
+        return -1;
+    double exact = (1 - fmin(share, 1)) * (rows - 1);
+    return last >= 0 && share > 0 && fabs(exact - last) < reluctance ? last : (int)lround(exact);
+}
+
+/* The gap between the two lines is what the chart is for, so rounding must not close one that is real. */
+static void keep_apart(int *higher, int *lower, int rows)
+{
+    if (*higher < *lower || rows < 2)
+        return;
+    *higher = min_int(*lower, rows - 2);
+    *lower = *higher + 1;
 }
 
 void plot_rates(struct grid *grid, struct rect area, const struct time_axis *axis, struct series input,
                 struct series output)
 {
+    static const double real_gap = 1.12;
     double top = fmax(top_of(input, 1, PLOT_COUNT), top_of(output, 1, PLOT_COUNT));
     area = draw_axes(grid, area, axis, top, PLOT_COUNT);
-    draw_line(grid, area, input, top, ROLE_INPUT, L'─');
-    draw_line(grid, area, output, top, ROLE_OUTPUT, grid->colourless ? L'━' : L'─');
+    for (int x = 0, last_in = -1, last_out = -1; x < area.width && area.height > 0; x++) {
+        double in = marks_mean(input.values, input.count, x, area.width);
+        double out = marks_mean(output.values, output.count, x, area.width);
+        int row_in = row_for(in / top, area.height, last_in),
+            row_out = row_for(out / top, area.height, last_out);
+        if (out >= 0 && in > out * real_gap)
+            keep_apart(&row_in, &row_out, area.height);
+        else if (in >= 0 && out > in * real_gap)
+            keep_apart(&row_out, &row_in, area.height);
+        draw_step(grid, area, x, last_in, row_in, ROLE_INPUT);
+        draw_step(grid, area, x, last_out, row_out, ROLE_OUTPUT);
+        last_in = row_in, last_out = row_out;
+    }
 }
 
 void plot_bars(struct grid *grid, struct rect area, struct series series)

@@ -69,6 +69,18 @@ def stage(kafka: Kafka) -> Stage:
     return Stage(kafka.bootstrap)
 
 
+@pytest.fixture(scope="module")
+def own_kafka() -> Iterator[Cluster]:
+    """A broker for one file's tests, which would disturb the shared one."""
+    with Cluster() as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="module")
+def own_stage(own_kafka: Cluster) -> Stage:
+    return Stage(own_kafka.bootstrap)
+
+
 @pytest.fixture
 def unique() -> Callable[[str], str]:
     """Names of this test's own: `unique("orders")` is "t1a2b3c-orders", and `unique("")` their prefix."""

@@ -239,7 +239,11 @@ class Stage:
         self._ask_coordinator(group, OFFSET_COMMIT, body, read_error=_worst_commit_error)
 
     def backdate(self, group: str, commits: list[tuple[float, Offsets]]) -> None:
-        """Writes commits of so many seconds ago, oldest first. Follow with `commit`, and only then `join`."""
+        """Writes commits of so many seconds ago, oldest first. Follow with `commit`, and only then `join`.
+
+        Not for the shared broker: Kafka 4 finds itself out of step with the log and reloads the
+        coordinator, which fails the requests of every group that has the same one.
+        """
         self.coordinator(group)
         metadata = self.admin.list_topics(OFFSETS_TOPIC, timeout=TIMEOUT_S).topics[OFFSETS_TOPIC]
         home = offsets_partition(group, len(metadata.partitions))

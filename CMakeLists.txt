@@ -35,6 +35,13 @@ endif()
 if(LAGTOP_TESTS)
     enable_testing()
     include(UnitTests)
+    if(EXISTS "${PROJECT_SOURCE_DIR}/tests/fuzz/CMakeLists.txt")
+        add_subdirectory(tests/fuzz)
+    endif()
+endif()
+
+if(EXISTS "${PROJECT_SOURCE_DIR}/packaging/CMakeLists.txt")
+    add_subdirectory(packaging)
 endif()
 
 if(EXISTS "${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt")

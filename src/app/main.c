@@ -1,6 +1,6 @@
 #include "app/commands.h"
 #include "app/console.h"
-#include "source/kafka/client/client.h"
+#include "source/kafka/client/library.h"
 #include "ui/dashboard.h"
 
 #include <signal.h>

@@ -7,6 +7,7 @@
 #define LEAST_RISE_SECONDS 10.0
 #define LEAST_RISE_SHARE 0.02 /* of the input over the same span */
 #define LEAST_THIRD_SHARE 0.1 /* of the rise, in each third of the span */
+#define NOISE_DEVIATIONS 3.0  /* of records that arrive and leave at random */
 #define QUICK_DRAIN_SHARE 0.15
 #define SLOW_DRAIN_SECONDS 15.0
 
@@ -85,7 +86,8 @@ static double seconds_of(struct stretch stretch)
 static bool lag_keeps_rising(const struct hearing *hearing, struct lane lane, struct stretch stretch)
 {
     double least = fmax(LEAST_RISE_SECONDS, LEAST_RISE_SHARE * seconds_of(stretch)) * stretch.input;
-    if (!(stretch.rise > fmax(least, LARGEST_RESIDUE)))
+    double chance = NOISE_DEVIATIONS * sqrt(2 * stretch.input * seconds_of(stretch));
+    if (!(stretch.rise > fmax(fmax(least, chance), LARGEST_RESIDUE)))
         return false;
     double before = lag_at(hearing, lane, stretch.from_ms);
     for (int64_t third = 1; third <= 3; third++) {

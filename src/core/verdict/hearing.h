@@ -54,10 +54,12 @@ struct finding {
 struct owner {
     struct finding **findings;
     size_t count;
-    double backlog;               /* of those that are draining */
-    bool examined, busy_in_turns; /* the second holds once the first does */
-    bool takes_turns;             /* one of its partitions has lately waited its turn */
-    bool troubled, hot;           /* one of its partitions is */
+    double backlog; /* of those that are draining */
+    bool examined;  /* the next two are known */
+    bool busy_in_turns;
+    bool overloaded;    /* it falls behind even on a partition that it is reading */
+    bool takes_turns;   /* one of its partitions has lately waited its turn */
+    bool troubled, hot; /* one of its partitions is */
 };
 
 struct hearing {

@@ -89,14 +89,30 @@ static bool is_residue(const struct finding *finding, int64_t left_over, struct 
            (finding->lag <= left_over || last_input_ms - first_unread.latest_ms < SHORTEST_STALL_MS);
 }
 
+/* The few offsets that the commit had been content to leave: those there when it moved, or those that then
+ * lay a while with nothing after them. */
+static int64_t left_over_of(const struct finding *finding)
+{
+    const struct partition *partition = finding->partition;
+    double lag_then = series_offset_at(&partition->ends, finding->moved_ms) - (double)finding->commit;
+    if (lag_then > LARGEST_RESIDUE)
+        return 0;
+    int64_t left_over = lag_then >= 1 ? min64((int64_t)lag_then, finding->lag) : 0;
+    if (finding->at_ms - finding->moved_ms < SHORTEST_STALL_MS)
+        return left_over;
+    for (int64_t count = left_over + 1; count < min64(finding->lag, LARGEST_RESIDUE + 1); count++)
+        if (partition_birth(partition, finding->commit + count).time_ms -
+                partition_birth(partition, finding->commit + count - 1).latest_ms >=
+            SHORTEST_STALL_MS)
+            return count;
+    return left_over;
+}
+
 /* The clock of a stall starts when the commit stopped or the backlog appeared, whichever is later. */
 static void measure_standstill(struct finding *finding)
 {
     const struct cursor *cursor = finding->cursor;
-    double lag_then =
-        series_offset_at(&finding->partition->ends, finding->moved_ms) - (double)finding->commit;
-    int64_t left_over =
-        lag_then >= 1 && lag_then <= LARGEST_RESIDUE ? min64((int64_t)lag_then, finding->lag) : 0;
+    int64_t left_over = left_over_of(finding);
     struct birth first_unread = {0};
     if (finding->lag > left_over)
         first_unread = partition_birth(finding->partition, finding->commit + left_over);
@@ -165,7 +181,7 @@ void measure_all(struct hearing *hearing)
 {
     hearing->cadence_ms = group_cadence_ms(hearing->group);
     hearing->rhythm_ms = group_rhythm_ms(hearing);
-    hearing->window_ms = max64(RATE_WINDOW_MS, 2 * max64(hearing->rhythm_ms, hearing->cadence_ms));
+    hearing->window_ms = max64(RATE_WINDOW_MS, max64(3 * hearing->rhythm_ms, 2 * hearing->cadence_ms));
     findings_each(finding, hearing) {
         const struct cursor *cursor = finding->cursor;
         finding->in_rate =

@@ -105,17 +105,18 @@ static bool waits_for_a_rebalance(const struct hearing *hearing, const struct fi
     return group->rebalancing_ms && group->rebalancing_ms - finding->stood_ms < hearing_patience_ms(hearing);
 }
 
-static bool stands_too_long(const struct hearing *hearing, struct finding *finding)
+static bool stands_unusually_long(const struct hearing *hearing, const struct finding *finding)
 {
-    if (!finding->lag || finding->resting)
-        return false;
-    if (finding->cursor->stalled)
-        return true;
-    if (finding->still_ms < hearing_patience_ms(hearing) / 2)
-        return false;
-    finding->suspect = true;
-    return !waits_for_a_rebalance(hearing, finding) && finding->still_ms >= patience_ms(hearing, finding) &&
-           !may_commit_rarely(hearing, finding);
+    return finding->lag && !finding->resting &&
+           (finding->cursor->stalled || finding->still_ms >= hearing_patience_ms(hearing) / 2);
+}
+
+/* Once stalled, it is so until the commit moves. */
+static bool stands_too_long(const struct hearing *hearing, const struct finding *finding)
+{
+    return finding->cursor->stalled ||
+           (finding->still_ms >= patience_ms(hearing, finding) && !waits_for_a_rebalance(hearing, finding) &&
+            !may_commit_rarely(hearing, finding));
 }
 
 static bool waits_at_the_stable_offset(const struct finding *finding)
@@ -184,13 +185,14 @@ static void rule_on_standstill(const struct hearing *hearing, struct finding *fi
         remark(finding, STATUS_INACTIVE, REASON_NONE);
         return;
     }
-    bool too_long = stands_too_long(hearing, finding), blocked = waits_at_the_stable_offset(finding);
+    bool blocked = waits_at_the_stable_offset(finding);
+    finding->suspect = stands_unusually_long(hearing, finding);
     finding->in_turn = finding->suspect && !blocked && turns_waits_its_turn(hearing, finding);
     if (finding->in_turn) {
         finding->suspect = false;
         cursor->waited_ms = finding->at_ms;
         remark(finding, STATUS_CATCHUP, REASON_IN_TURN);
-    } else if (too_long) {
+    } else if (finding->suspect && stands_too_long(hearing, finding)) {
         enum status status = has_owner(hearing, finding) ? STATUS_STALLED : STATUS_STOPPED;
         bool is_read = status == STATUS_STALLED || !cursor->member;
         rule(finding, blocked && is_read ? STATUS_BLOCKED : status, SEVERITY_ERROR, finding->stood_ms);

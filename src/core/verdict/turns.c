@@ -33,47 +33,60 @@ static bool moves_all_the_time(const struct hearing *hearing, const struct findi
     return true;
 }
 
+static double owner_consumed(const struct owner *owner, int64_t from_ms, int64_t to_ms)
+{
+    double sum = NAN;
+    for (size_t i = 0; i < owner->count; i++)
+        sum = add_reals(sum, consumed(owner->findings[i], from_ms, to_ms));
+    return sum;
+}
+
 /* What the owner was reading before this partition stopped has not gone to the others. */
 static bool output_fell_when_it_stopped(const struct hearing *hearing, const struct finding *stopped)
 {
     int64_t stop_ms = stopped->moved_ms, span_ms = min64(hearing->window_ms, stopped->at_ms - stop_ms);
-    double own = consumed(stopped, stop_ms - span_ms, stop_ms), change = 0;
-    if (!stopped->seen_moving || !(own > 0))
-        return false;
-    for (size_t i = 0; i < stopped->owner->count; i++) {
-        const struct finding *other = stopped->owner->findings[i];
-        double step =
-            consumed(other, stop_ms, stop_ms + span_ms) - consumed(other, stop_ms - span_ms, stop_ms);
-        change += isnan(step) ? 0 : step;
-    }
-    return change < -own / 2;
+    double own = consumed(stopped, stop_ms - span_ms, stop_ms);
+    return own > 0 && owner_consumed(stopped->owner, stop_ms, stop_ms + span_ms) <
+                          owner_consumed(stopped->owner, stop_ms - span_ms, stop_ms) - own / 2;
 }
 
-/* The same for all of one owner's partitions. */
-static bool is_busy_in_turns(const struct hearing *hearing, const struct owner *owner)
+/* The whole member was down, and is now working through what piled up. */
+static bool all_stopped_together(const struct hearing *hearing, const struct finding *stopped)
+{
+    int64_t patience_ms = hearing_patience_ms(hearing);
+    return owner_consumed(stopped->owner, stopped->moved_ms + patience_ms / 2,
+                          stopped->moved_ms + patience_ms) == 0;
+}
+
+static void examine(const struct hearing *hearing, struct owner *owner)
 {
     size_t busy = 0, side_by_side = 0, standing = 0;
     for (size_t i = 0; i < owner->count; i++) {
         const struct finding *finding = owner->findings[i];
         if (works_on_a_backlog(hearing, finding)) {
+            bool moves_now = finding->still_ms < hearing_patience_ms(hearing) / 3;
             busy++;
             side_by_side += (double)finding->lag > REAL_BACKLOG_SECONDS * finding->in_rate &&
                             moves_all_the_time(hearing, finding);
+            owner->overloaded |= moves_now && finding->out_rate < finding->in_rate;
         }
         standing += !finding->resting && finding->still_ms >= hearing_patience_ms(hearing) / 2;
     }
-    return busy && side_by_side < 2 * standing;
+    owner->busy_in_turns = busy && side_by_side < 2 * standing;
+    owner->examined = true;
 }
 
 bool turns_waits_its_turn(const struct hearing *hearing, const struct finding *finding)
 {
     struct owner *owner = finding->owner;
-    if (!owner || finding->cursor->stalled)
+    if (owner && !owner->examined)
+        examine(hearing, owner);
+    if (!owner || !owner->busy_in_turns)
         return false;
-    if (!owner->examined) {
-        owner->busy_in_turns = is_busy_in_turns(hearing, owner);
-        owner->examined = true;
-    }
-    bool already_waits = finding->cursor->waited_ms > finding->moved_ms + hearing->window_ms;
-    return owner->busy_in_turns && (already_waits || !output_fell_when_it_stopped(hearing, finding));
+    bool already_waits =
+        !finding->cursor->stalled && finding->cursor->waited_ms > finding->moved_ms + hearing->window_ms;
+    if (already_waits || owner->overloaded)
+        return true;
+    return (!finding->cursor->stalled && !output_fell_when_it_stopped(hearing, finding)) ||
+           (finding->still_ms > hearing_patience_ms(hearing) && all_stopped_together(hearing, finding));
 }

@@ -13,7 +13,7 @@ from harness.permissions import AUTHORIZER, allow_again, deny
 from harness.relay import Relay
 from harness.stage import OFFSETS_TOPIC
 from harness.watcher import Watcher
-from hindsight_checks import STUCK_FOR, FirstSight, Morning, assert_age_is_measured
+from test_hindsight import STUCK_FOR, FirstSight, Morning, assert_age_is_measured
 
 pytestmark = pytest.mark.full
 

@@ -1,0 +1,91 @@
+"""What is denied costs only itself."""
+
+import pytest
+
+from harness import Cluster, Stage, find_group, find_partition, wait_for
+from harness.permissions import AUTHORIZER, allow_again, deny
+from harness.watcher import Watcher
+
+pytestmark = pytest.mark.full
+
+
+@pytest.fixture(scope="module")
+def guarded():
+    with Cluster(settings=AUTHORIZER) as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="module")
+def stage(guarded):
+    return Stage(guarded.bootstrap)
+
+
+def gather(stage, unique, count):
+    topic, groups = stage.topic(unique("orders")), [unique(f"g{g}") for g in range(count)]
+    stage.produce(topic, 0, 100)
+    stage.flush()
+    for group in groups:
+        stage.commit(group, {topic: {0: 10}})
+    return topic, groups
+
+
+def test_a_cluster_in_which_nobody_has_committed_has_no_groups(lagtop, guarded, stage):
+    cluster = lagtop.snapshot(guarded.bootstrap)["clusters"][0]
+
+    assert (cluster["state"], cluster["groups"]) == ("ok", [])
+    assert lagtop.group(guarded.bootstrap, "nobody")["reason"] == "not_found"
+
+
+def test_a_denied_group_costs_one_row(lagtop, guarded, stage, unique):
+    _, groups = gather(stage, unique, 20)
+    deny(stage, "GROUP", groups[0], "DESCRIBE")
+
+    snapshot = lagtop.snapshot(guarded.bootstrap, "--groups", f"^{unique('')}")
+
+    denied = find_group(snapshot, groups[0])
+    assert (denied["reason"], denied["lag"]) == ("denied", None) and "Describe" in denied["error"]
+    assert [find_group(snapshot, name)["lag"] for name in groups[1:]] == [90] * 19
+    assert snapshot["clusters"][0]["state"] == "partial"
+
+
+def test_a_denied_topic_that_a_member_owns_is_said_to_be_denied(lagtop, guarded, stage, unique):
+    topic, (name,) = gather(stage, unique, 1)
+    secret = stage.topic(unique("secret"))
+    stage.join(name, {topic: [0], secret: [0]})
+    stage.commit(name, {secret: {0: 0}})
+    deny(stage, "TOPIC", secret, "DESCRIBE")
+
+    group = lagtop.group(guarded.bootstrap, name)
+
+    assert (group["lag"], group["lag_complete"]) == (90, False)
+    assert find_partition(group, secret, 0)["reason"] == "denied"
+
+
+def test_with_describe_alone_it_polls(lagtop, guarded, stage, unique):
+    topic, groups = gather(stage, unique, 40)
+    for operation in "READ", "DESCRIBE_CONFIGS":
+        deny(stage, "TOPIC", "__consumer_offsets" if operation == "READ" else topic, operation)
+    watcher = Watcher(lagtop, guarded.bootstrap, "--groups", f"^{unique('')}", "--interval", "500ms")
+    wait_for(lambda: "reading it is not allowed" in watcher.process.stderr, "the fall back to polling")
+
+    for group in groups:
+        stage.commit(group, {topic: {0: 99}})
+
+    wait_for(lambda: [g["lag"] for g in watcher.cluster()["groups"]] == [1] * 40, "the new commits")
+    assert (watcher.cluster()["state"], watcher.cluster()["errors"]) == ("ok", [])
+    allow_again(stage, "TOPIC", "__consumer_offsets", "READ")
+
+
+def test_a_topic_that_carries_more_than_polling_would_is_not_followed(lagtop, guarded, stage, unique):
+    topic, groups = gather(stage, unique, 40)
+    watcher = Watcher(lagtop, guarded.bootstrap, "--groups", f"^{unique('')}", "--interval", "500ms")
+    wait_for(lambda: "following __consumer_offsets for" in watcher.process.stderr, "following")
+
+    def flooded():
+        for _ in range(50):
+            stage.commit("x" * 20_000, {topic: {0: 1}})
+        return "more bytes than polling" in watcher.process.stderr
+
+    wait_for(flooded, "the fall back to polling")
+    stage.commit(groups[0], {topic: {0: 99}})
+    watcher.wait_group(groups[0], lag=1)

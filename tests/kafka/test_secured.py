@@ -143,10 +143,14 @@ def site(tmp_path_factory):
 
 
 def write(site, lagtop, text):
-    """Writes a properties file. {pki} is the folder of stores, and {inline:FILE} a PEM file on continued lines."""
-    text = re.sub(
-        r"\{inline:(.*?)\}", lambda m: (site.pki / m[1]).read_text().strip().replace("\n", " \\\n  "), text
-    )
+    """A properties file. {pki} is the folder of stores, and {inline:FILE} a PEM file on continued lines."""
+
+    def inline(match):
+        # Kafka finds a chain's certificates only if the line ends are kept.
+        line_end = "\\n\\\n  " if match[1].endswith("chain") else " \\\n  "
+        return (site.pki / match[1]).read_text().strip().replace("\n", line_end)
+
+    text = re.sub(r"\{inline:(.*?)\}", inline, text)
     path = lagtop.home / "client.properties"
     path.write_text(text.replace("{pki}", str(site.pki.folder)).replace("{url}", site.endpoint.url))
     return path
@@ -329,7 +333,7 @@ def test_a_tunnel_works_with_the_certificate_checked_against_the_advertised_name
 
 def test_an_unreachable_advertised_address_is_named_with_its_cure(site, lagtop):
     far = f"127.0.0.1:{site.dead_port}"
-    cure = f"`ssh -N -L 20001:{far} JUMP_HOST` and add --map-address {far}=localhost:20001"
+    cure = f"`ssh -N -L 20001:{far} JUMP_HOST` and add --map-address '{far}=localhost:20001'"
     assert re.search(
         f"advertised address {far} is unreachable.*{re.escape(cure)}",
         failures(doctor(site, lagtop, "FAR", "")),

@@ -33,6 +33,7 @@ static const struct {
     {"Invalid response size", PROBLEM_HUNG_UP},
     {"not valid in current SASL state", PROBLEM_NO_SASL},
     {"Unsupported SASL mechanism", PROBLEM_MECHANISM},
+    {"SaslAuthenticateRequest failed: Local", PROBLEM_OTHER}, /* the connection broke; nothing was refused */
     {"SASL authentication error", PROBLEM_LOGIN},
     {"SASL(-", PROBLEM_KERBEROS},
     {"Broker: SASL Authentication failed", PROBLEM_LOGIN},

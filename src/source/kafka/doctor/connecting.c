@@ -1,4 +1,5 @@
 /* From the settings to a login at each broker. */
+#include "base/units.h"
 #include "core/vocabulary.h"
 #include "source/kafka/client/certificate.h"
 #include "source/kafka/doctor/exam.h"
@@ -81,6 +82,14 @@ bool exam_network(struct exam *exam)
     return any;
 }
 
+static bool fetch_metadata(struct exam *exam, int64_t wait_ms)
+{
+    const struct rd_kafka_metadata *metadata;
+    if (!rd_kafka_metadata(exam->handle, true, NULL, &metadata, (int)wait_ms))
+        exam->metadata = metadata;
+    return exam->metadata != NULL;
+}
+
 /* Waits longer each time, so that a refusal is told at once and a slow cluster still gets its answer in. */
 static bool await_metadata(struct exam *exam, struct problem *problem)
 {
@@ -88,10 +97,8 @@ static bool await_metadata(struct exam *exam, struct problem *problem)
     enum problem_kind before = PROBLEM_NONE;
     for (int64_t wait_ms = FIRST_WAIT_MS, left_ms; (left_ms = deadline_ms - clock_now_ms(&exam->clock)) > 0;
          wait_ms *= 2) {
-        if (!rd_kafka_metadata(exam->handle, true, NULL, &exam->metadata,
-                               (int)(wait_ms < left_ms ? wait_ms : left_ms)))
+        if (fetch_metadata(exam, min64(wait_ms, left_ms)))
             return true;
-        exam->metadata = NULL;
         client_problem(exam->client, UNKNOWN, problem);
         /* A guess from a hang-up must hold twice, and for the only address there is. */
         bool is_guess = problem->kind >= PROBLEM_HUNG_UP && problem->kind != PROBLEM_TOKEN &&
@@ -100,8 +107,8 @@ static bool await_metadata(struct exam *exam, struct problem *problem)
             break;
         before = problem->kind;
     }
-    client_problem(exam->client, UNKNOWN, problem);
-    return false;
+    /* With nothing wrong, the answer is just slower than any one of those waits. */
+    return !client_problem(exam->client, UNKNOWN, problem) && fetch_metadata(exam, exam->timeout_ms);
 }
 
 static void say_tls(struct exam *exam)

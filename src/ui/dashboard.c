@@ -183,6 +183,9 @@ bool dashboard_start(struct dashboard *dashboard, struct error *error)
         return false;
     ui->grid.colourless = !terminal_has_colour(dashboard->terminal);
     ui->clock_ms = clock_now_ms(&dashboard->clock);
+    if (terminal_stand_in(dashboard->terminal))
+        ui_say(ui, ROLE_DIM, "terminfo does not know this TERM: drawing as for %s",
+               terminal_stand_in(dashboard->terminal));
     int failure = pthread_create(&dashboard->thread, NULL, run, dashboard);
     if (failure) {
         terminal_close(dashboard->terminal, "");

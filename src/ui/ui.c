@@ -81,6 +81,9 @@ void ui_take_snapshot(struct ui *ui, const struct snapshot *snapshot)
     if (ui->options->ui.bell && is_present(ui->snapshot) && is_present(snapshot))
         for (size_t i = 0; i < snapshot->cluster_count; i++)
             ui->effects.ring |= has_turned_bad(ui->snapshot, snapshot->clusters[i]);
+    /* The demo has one of every incident, and all of them at once make a poor introduction. */
+    if (ui->options->command == COMMAND_DEMO && !ui->snapshot->cluster_count && snapshot->cluster_count > 1)
+        mem_replace(&ui->scope, snapshot->clusters[0]->name);
     shared_release(ui->snapshot);
     ui->snapshot = snapshot;
     outdate_pages(ui);

@@ -32,6 +32,7 @@ struct ink {
 
 struct terminal {
     SCREEN *screen;
+    const char *stand_in;
     bool mouse, coloured;
     short pair_count;
     struct ink inks[2][ROLE_COUNT]; /* plain, and selected */
@@ -81,7 +82,7 @@ static SCREEN *try_screen(const char *type)
     return screen;
 }
 
-static SCREEN *open_screen(struct log *log)
+static SCREEN *open_screen(const char **stand_in)
 {
     static const char *const fallbacks[] = {"xterm-256color", "xterm", "vt100"};
     /* ncurses would install handlers for these, which are the caller's and not safe in its hands. */
@@ -91,12 +92,8 @@ static SCREEN *open_screen(struct log *log)
     use_env(FALSE); /* an exported LINES or COLUMNS goes stale at the first resize */
     use_tioctl(TRUE);
     SCREEN *screen = try_screen(terminal_type());
-    for (size_t i = 0; !screen && i < COUNT_OF(fallbacks); i++) {
-        screen = try_screen(fallbacks[i]);
-        if (screen)
-            log_add(log, LEVEL_WARNING, "terminfo has no usable entry for TERM=%s: drawing as for %s",
-                    terminal_type(), fallbacks[i]);
-    }
+    for (size_t i = 0; !screen && i < COUNT_OF(fallbacks); i++)
+        screen = try_screen(*stand_in = fallbacks[i]);
     sigaction(SIGINT, &on_interrupt, NULL);
     sigaction(SIGTERM, &on_terminate, NULL);
     return screen;
@@ -183,7 +180,8 @@ static void set_modes(void)
 struct terminal *terminal_open(const struct theme *theme, bool mouse, struct log *log, struct error *error)
 {
     signals_install();
-    SCREEN *screen = open_screen(log);
+    const char *stand_in = NULL;
+    SCREEN *screen = open_screen(&stand_in);
     if (!screen) {
         signals_remove();
         error_set(error,
@@ -194,13 +192,14 @@ struct terminal *terminal_open(const struct theme *theme, bool mouse, struct log
     }
     struct terminal *terminal = mem_alloc(sizeof *terminal);
     terminal->screen = screen;
+    terminal->stand_in = stand_in;
     terminal->mouse = mouse;
     prepare_reset(terminal);
     set_modes();
     mix_inks(terminal, theme);
     if (mouse)
         send_raw(MOUSE_ON);
-    log_add(log, LEVEL_INFO, "drawing on %s, in %d colours and %s", termname(),
+    log_add(log, LEVEL_INFO, "TERM=%s: drawing as for %s, in %d colours and %s", terminal_type(), termname(),
             terminal->coloured ? COLORS : 0, nl_langinfo(CODESET));
     return terminal;
 }
@@ -219,6 +218,11 @@ void terminal_close(struct terminal *terminal, const char *parting)
     send_raw(parting);
     delscreen(terminal->screen);
     free(terminal);
+}
+
+const char *terminal_stand_in(const struct terminal *terminal)
+{
+    return terminal->stand_in;
 }
 
 bool terminal_has_colour(const struct terminal *terminal)

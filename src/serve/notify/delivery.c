@@ -8,6 +8,10 @@
 #define WEBHOOK_TIMEOUT_MS (10 * SECOND_MS)
 #define EMAIL_TIMEOUT_MS (30 * SECOND_MS)
 
+enum {
+    SMTP_ANSWER_SECONDS = 15
+};
+
 struct delivery {
     CURL *handle;
     struct curl_slist *list; /* headers, or recipients */
@@ -77,7 +81,9 @@ static void prepare_email(struct delivery *delivery, const struct target *target
     curl_easy_setopt(delivery->handle, CURLOPT_READFUNCTION, supply);
     curl_easy_setopt(delivery->handle, CURLOPT_READDATA, delivery);
     curl_easy_setopt(delivery->handle, CURLOPT_TIMEOUT_MS, (long)EMAIL_TIMEOUT_MS);
-    /* A session that is kept for hours has been dropped by then, and saying QUIT to it blocks. */
+    /* libcurl blocks while it waits for the answer to QUIT, beyond the timeout above. So bound that wait,
+     * and keep no session until it has gone dead. */
+    curl_easy_setopt(delivery->handle, CURLOPT_SERVER_RESPONSE_TIMEOUT, (long)SMTP_ANSWER_SECONDS);
     curl_easy_setopt(delivery->handle, CURLOPT_FORBID_REUSE, 1L);
 }
 

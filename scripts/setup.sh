@@ -35,6 +35,10 @@ has_module() {
     python3 -c "import $1" 2>/dev/null
 }
 
+has_file() {
+    [[ -e $1 ]]
+}
+
 has_plugin() {
     compgen -G "/usr/lib*/$1" >/dev/null || compgen -G "/usr/lib/*/$1" >/dev/null
 }

@@ -3,13 +3,12 @@
 import json
 import secrets
 import time
-import urllib.request
 from dataclasses import dataclass
 
 import pytest
 
-from harness import find_group, find_partition, free_port, wait_for
-from harness.kafka import is_listening
+from harness import find_group, find_partition, wait_for
+from harness.watcher import Watcher
 from playground import POISON_PARTITION, SCENARIOS, Playground
 from playground.scenarios import CHECKPOINT_S, HELD_PARTITION, HOT_PARTITION, STEADY_BACKLOG
 
@@ -60,32 +59,28 @@ class Run:
 
 @pytest.fixture(scope="module")
 def run(kafka, module_lagtop):
-    prefix, port, live = f"t{secrets.token_hex(3)}-", free_port(), []
+    prefix, live = f"t{secrets.token_hex(3)}-", []
     recording = module_lagtop.home / "live.jsonl.zst"
 
     def watch(seconds, enough=lambda: False):
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline and not enough():
-            with urllib.request.urlopen(f"http://127.0.0.1:{port}/api/v1/snapshot", timeout=60) as response:
-                live.append(json.load(response))
+            live.append(watcher.snapshot())
             time.sleep(1)
 
     def all_alarm():
         return all(alarms(find_group(live[-1], prefix + name)) for name in FAULTS)
 
     with Playground(kafka.bootstrap, prefix) as playground:
-        server = module_lagtop.start(
-            *("serve", "-b", kafka.bootstrap, "--listen", f"127.0.0.1:{port}"),
-            *("--groups", f"^{prefix}", "--record", recording),
-        )
-        wait_for(lambda: is_listening(port), lambda: f"lagtop to listen: {server.stderr}")
+        watcher = Watcher(module_lagtop, kafka.bootstrap, "--groups", f"^{prefix}", "--record", recording)
+        wait_for(watcher.snapshot, "a first snapshot")
         started_ms = int(time.time() * 1000)
         watch(CALM_S)
         broken_ms = int(time.time() * 1000)
         playground.break_things()
         watch(SHORTEST_RUN_S - CALM_S)
         watch(LONGEST_WAIT_S, enough=all_alarm)
-        assert server.stop() == 0, server.stderr
+        assert watcher.process.stop() == 0, watcher.process.stderr
 
     ticks = module_lagtop.run("replay", recording, "--output", "jsonl").stdout.splitlines()
     return Run(prefix, started_ms, broken_ms, live, [json.loads(tick) for tick in ticks])

@@ -102,11 +102,11 @@ class FirstSight:
 
 
 @pytest.fixture(scope="module")
-def morning(kafka, stage, module_lagtop):
-    return Morning(kafka, stage, module_lagtop)
+def morning(own_kafka, own_stage, module_lagtop):
+    return Morning(own_kafka, own_stage, module_lagtop)
 
 
-class TestOnTheSharedBroker(FirstSight):
+class TestASmallCluster(FirstSight):
     pass
 
 
@@ -131,26 +131,26 @@ def test_a_budget_too_small_for_the_past_raises_no_false_alarm(morning, lagtop):
 
 
 @pytest.fixture
-def lone(kafka, stage, lagtop, unique):
+def lone(own_kafka, own_stage, lagtop, unique):
     """A topic of one partition, its group, and shorthands to give them a past."""
 
     class Lone:
-        name = stage.topic(unique("lone"))
-        writer = OffsetsWriter(stage)
+        name = own_stage.topic(unique("lone"))
+        writer = OffsetsWriter(own_stage)
 
         def records(self, *ages, count=10):
             for age in ages:
-                stage.produce(self.name, 0, count, age=age)
-            stage.flush()
+                own_stage.produce(self.name, 0, count, age=age)
+            own_stage.flush()
 
         def commit(self, age, offset):
             self.writer.commit(self.name, self.name, 0, offset, int((time.time() - age) * 1000))
 
         def look(self, committed):
             self.writer.flush()
-            stage.commit(self.name, {self.name: {0: committed}})
-            stage.join(self.name, {self.name: [0]})
-            self.group = lagtop.group(kafka.bootstrap, self.name, "--with-history")
+            own_stage.commit(self.name, {self.name: {0: committed}})
+            own_stage.join(self.name, {self.name: [0]})
+            self.group = lagtop.group(own_kafka.bootstrap, self.name, "--with-history")
             return find_partition(self.group, self.name, 0)
 
     return Lone()
@@ -187,10 +187,10 @@ def test_a_fast_clock_gives_no_age_and_no_line(lone):
     assert len(lone.group["history"]) <= 2
 
 
-def test_records_without_timestamps_give_no_age_and_no_line(lone, stage):
+def test_records_without_timestamps_give_no_age_and_no_line(lone, own_stage):
     for _ in range(100):
-        stage.producer.produce(lone.name, b"x", partition=0, timestamp=-1)
-    stage.flush()
+        own_stage.producer.produce(lone.name, b"x", partition=0, timestamp=-1)
+    own_stage.flush()
     lone.commit(1800, 10), lone.commit(900, 50)
     partition = lone.look(committed=50)
     assert partition["lag_seconds_kind"] != "measured"
@@ -198,7 +198,7 @@ def test_records_without_timestamps_give_no_age_and_no_line(lone, stage):
     assert len(lone.group["history"]) <= 2
 
 
-def test_a_backfill_under_way_is_not_a_year_behind(lone, kafka):
+def test_a_backfill_under_way_is_not_a_year_behind(lone, own_kafka):
     class Backfill(Writer):
         def _work(self, records):
             self.producer.produce(self.topic, b"x", partition=0, timestamp=int((time.time() - YEAR) * 1000))
@@ -206,7 +206,7 @@ def test_a_backfill_under_way_is_not_a_year_behind(lone, kafka):
 
     lone.records(YEAR, count=100)
     lone.commit(600, 10), lone.commit(300, 90)
-    with Backfill(kafka.bootstrap, lone.name, [0], 20, config={"linger.ms": 0}):
+    with Backfill(own_kafka.bootstrap, lone.name, [0], 20, config={"linger.ms": 0}):
         partition = lone.look(committed=90)
     assert (partition["lag_seconds"] or 0) < 600
     assert partition["severity"] in ("ok", "unknown")
@@ -224,10 +224,10 @@ def test_commits_on_an_earlier_topic_of_the_same_name_are_no_rewind(lone, delete
     assert lone.group["history"][0][0] > (time.time() - 700) * 1000
 
 
-def test_a_deleted_beginning_is_a_gap(lone, stage):
+def test_a_deleted_beginning_is_a_gap(lone, own_stage):
     lone.records(*range(3000, 0, -100))
     for i, age in enumerate(range(2999, 0, -100)):
         lone.commit(age, 10 * i + 10)
-    stage.delete_records(lone.name, 0, 200)
+    own_stage.delete_records(lone.name, 0, 200)
     lone.look(committed=300)
     assert max(lag for _, lag in lone.group["history"]) <= 20

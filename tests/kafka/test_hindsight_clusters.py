@@ -20,20 +20,6 @@ pytestmark = pytest.mark.full
 MB = 1 << 20
 
 
-class MeteredRelay(Relay):
-    received = 0
-
-    def _hold_answers(self, broker, held):
-        relay = self
-
-        class Meter:
-            def put(self, answer):
-                relay.received += len(answer[1])
-                held.put(answer)
-
-        super()._hold_answers(broker, Meter())
-
-
 class TestABusyOffsetsTopicOnKafka39(FirstSight):
     """Too much to read whole, so every commit that is found is found by sampling."""
 
@@ -51,10 +37,10 @@ class TestABusyOffsetsTopicOnKafka39(FirstSight):
         return Morning(cluster, Stage(cluster.bootstrap), module_lagtop, noise=self.NOISE)
 
     def test_the_topic_is_sampled_and_only_read(self, morning, lagtop):
-        with MeteredRelay(morning.bootstrap) as relay:
+        with Relay(morning.bootstrap) as relay:
             group = lagtop.group(morning.bootstrap, morning.flows["stuck"].group, *relay.flags)
         assert group["since_ms"] == pytest.approx(morning.past.ago_ms(STUCK_FOR), abs=30_000)
-        assert relay.received < 3600 * self.NOISE * 50 / 3
+        assert relay.answer_bytes["Fetch"] < 3600 * self.NOISE * 50 / 3
         assert [name for name in relay.counts() if name.isdigit()] == []
 
     @pytest.mark.parametrize("operation", ["READ", "ALL"])
@@ -89,11 +75,11 @@ def test_the_troubled_come_first_within_the_budget(cluster, lagtop):
     assert past.commit_bytes > 3 * budget
     recording = lagtop.home / "launch.jsonl"
     flags = ("--history-bytes", budget, "--history-requests", 600, "--with-history", "--record", recording)
-    with MeteredRelay(cluster.bootstrap) as relay:
+    with Relay(cluster.bootstrap) as relay:
         lagtop.snapshot(cluster.bootstrap, *relay.flags, "--history", "0")
-        live_bytes, live_requests = relay.received, len(relay.requests)
+        live_bytes, live_requests = relay.answer_bytes.total(), len(relay.requests)
         snapshot = lagtop.snapshot(cluster.bootstrap, *relay.flags, *flags)
-    assert relay.received - 2 * live_bytes <= budget
+    assert relay.answer_bytes.total() - 2 * live_bytes <= budget
     assert len(relay.requests) - 2 * live_requests <= 600
 
     stuck = find_group(snapshot, past.stuck)
@@ -122,13 +108,14 @@ def abort_a_commit(bootstrap, group, topic, offset):
     consumer.close()
 
 
-def test_an_aborted_commit_never_counts(kafka, stage, lagtop, unique):
+def test_an_aborted_commit_never_counts(cluster, lagtop, unique):
+    stage = Stage(cluster.bootstrap)
     past = Past(stage, seconds=1200)
     flow = past.flow(unique("g"), unique("t"), speed=stops(600, {2}), client=None)
     past.stage()
-    abort_a_commit(kafka.bootstrap, flow.group, flow.topic, flow.commits[2][-1][1] - 100)
+    abort_a_commit(cluster.bootstrap, flow.group, flow.topic, flow.commits[2][-1][1] - 100)
     stage.commit(flow.group, {flow.topic: {2: flow.commits[2][-1][1]}})
-    group = lagtop.group(kafka.bootstrap, flow.group)
+    group = lagtop.group(cluster.bootstrap, flow.group)
     assert group["severity"] == "error"
     assert group["since_ms"] == pytest.approx(past.ago_ms(600), abs=30_000)
 

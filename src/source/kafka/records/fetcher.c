@@ -70,7 +70,10 @@ const struct fetcher *fetcher_new(const struct source_host *host, const struct c
         "isolation.level", isolation == READ_COMMITTED ? "read_committed" : "read_uncommitted",
         "auto.offset.reset", "error",
         "enable.partition.eof", "true",
-        "queued.min.messages", "1", /* no fetching ahead while an answer waits to be taken */
+        /* No fetching ahead while an answer waits to be taken. The library's own markers count as
+         * messages, so a limit of 1 would cost each start a second's back-off. */
+        "queued.min.messages", "8",
+        "queued.max.messages.kbytes", "32",
         "fetch.wait.max.ms", "1",
         "fetch.min.bytes", "1",
         "fetch.message.max.bytes", chunk,
@@ -162,6 +165,8 @@ static void take_one_answer(struct tap *tap, int64_t offset, struct messages *me
         message = waiting-- > 0 ? rd_kafka_consume_queue(tap->queue, 0) : NULL;
     }
     rd_kafka_consume_stop(tap->topic, tap->partition);
+    while ((message = rd_kafka_consume_queue(tap->queue, 0)))
+        rd_kafka_message_destroy(message);
     tap->cost.requests++;
     if (messages->list.count == 0)
         tap->error = RD_KAFKA_RESP_ERR__TIMED_OUT;

@@ -14,7 +14,7 @@ class Watcher:
     """Runs `lagtop serve` until its Lagtop ends. An AssertionError from it means "not yet"."""
 
     def __init__(self, lagtop: Lagtop, bootstrap: str, *args: object) -> None:
-        self._cluster = urllib.parse.quote(bootstrap.split(",")[0], safe="")
+        self.name = urllib.parse.quote(bootstrap.split(",")[0], safe="")
         self.address = f"127.0.0.1:{free_port()}"
         self.process = lagtop.start("serve", "-b", bootstrap, "--listen", self.address, *args)
 
@@ -43,7 +43,7 @@ class Watcher:
     def one_group(self, name: str) -> Json:
         """As `group`, without fetching all the others."""
         document = json.loads(
-            self.get(f"/api/v1/clusters/{self._cluster}/groups/{urllib.parse.quote(name, safe='')}")
+            self.get(f"/api/v1/clusters/{self.name}/groups/{urllib.parse.quote(name, safe='')}")
         )
         group: Json = document.get("group", document)
         return group

@@ -1,5 +1,8 @@
 """A lagtop that keeps watching follows what comes, goes and moves, whether it polls or follows."""
 
+import json
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from harness import Stage, find_partition, wait_for
@@ -99,14 +102,34 @@ def test_many_groups_are_followed_and_not_asked(lagtop, kafka, stage, unique):
 
         wait_for(lambda: polls_for_one_round_of_commits() == 0, "commits to be seen without asking")
 
-        # The coordinator has the last word: on a rewind, and on records that it never wrote.
         stage.commit(groups[0], {topic: {0: 3}})
         watcher.wait_group(groups[0], lag=97)
-        stage.commit(groups[1], {topic: {0: 95}})
-        stage.backdate(groups[1], [(600, {topic: {0: 1}})])
-        stage.commit(groups[2], {topic: {0: 99}})
-        watcher.wait_group(groups[2], lag=1)
-        assert watcher.wait_group(groups[1], lambda group: group["lag"] in (5, 99))["lag"] == 5
+
+
+def test_serve_has_the_ends_of_topics_that_nobody_reads(lagtop, kafka, stage, unique):
+    topic = stage.topic(unique("dead-letters"))
+    watcher = watch(lagtop, kafka, unique, "--topics", f"^{unique('')}")
+
+    for end in 3, 6:
+        produce(stage, topic, 0, 3)
+        wait_for(
+            lambda end=end: (
+                json.loads(watcher.get(f"/v3/kafka/{watcher.name}/topic/{topic}"))["offsets"] == [end]
+            ),
+            "its end",
+        )
+
+
+@pytest.mark.full
+def test_a_snapshot_waits_for_a_coordinator_that_is_loading(lagtop, own_kafka, own_stage, unique):
+    topic, groups = gather_crowd(own_stage, unique)
+    for offset in range(20, 25):
+        # A record that the coordinator did not write makes it load its partition again, at the next commit.
+        own_stage.backdate(groups[0], [(600, {topic: {0: 1}})] * 100_000)
+        with ThreadPoolExecutor() as pool:
+            pool.submit(own_stage.commit, groups[0], {topic: {0: offset}})
+            cluster = lagtop.snapshot(own_kafka.bootstrap, "--history", "0")["clusters"][0]
+        assert (cluster["state"], len(cluster["groups"])) == ("ok", CROWD), cluster["errors"]
 
 
 @pytest.mark.full

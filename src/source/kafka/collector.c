@@ -58,9 +58,11 @@ static void step(uv_timer_t *timer)
         roster_step(collector);
         schedule_step(collector);
         errands_step(collector);
-        logs_step(collector, collector->errands > 0);
-        if (collector->pictured || collector->errands == 0)
+        if (collector->pictured || (collector->errands == 0 && roster_is_ready(collector))) {
+            logs_want_unread(collector);
             retention_step(collector);
+        }
+        logs_step(collector, collector->errands > 0);
     }
     note_progress(collector);
     health_step(collector);

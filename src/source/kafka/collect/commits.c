@@ -4,6 +4,7 @@
 #include "source/kafka/collect/groups.h"
 #include "source/kafka/collect/owners.h"
 #include "source/kafka/collect/roster.h"
+#include "source/kafka/collect/schedule.h"
 #include "source/kafka/collect/topics.h"
 #include "source/kafka/offsets.h"
 
@@ -122,6 +123,8 @@ static void take_error(const struct errand_call *call, rd_kafka_resp_err_t error
         misplaced && !topics_offsets_topic(collector) && !group->seen_ms && roster_has_lost(collector, group);
     if (offsets_reason(error) == REASON_NOT_FOUND || no_coordinators)
         take_commits(collector, group, NULL);
+    else if (schedule_will_retry(collector, error))
+        group->refreshed_ms = 0;
     else if (offsets_reason(error) == REASON_DENIED)
         fail(collector, group, REASON_DENIED, "denied: it needs the Describe permission on the group");
     else if (brokers_error_is_silence(error))

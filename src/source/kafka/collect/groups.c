@@ -53,9 +53,9 @@ static void set_failure(struct collector *collector, struct group *group, enum r
 static void replace_positions(struct collector *collector, struct group *group, struct positions positions)
 {
     vec_each(position, &positions)
-        position->topic->references++;
+        position->topic->readers++;
     vec_each(position, &group->positions)
-        position->topic->references--;
+        position->topic->readers--;
     collector->workload.positions += positions.count;
     collector->workload.positions -= group->positions.count;
     vec_free(&group->positions);

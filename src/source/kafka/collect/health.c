@@ -100,7 +100,7 @@ static size_t count_leaderless(const struct collector *collector)
     size_t count = 0;
     map_each(walk, &collector->topics) {
         const struct topic *topic = walk.value;
-        count += topic->announced ? topic->leaderless : 0;
+        count += topic->readers > 0 ? topic->leaderless : 0;
     }
     return count;
 }

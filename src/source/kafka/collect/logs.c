@@ -34,6 +34,7 @@ struct logs {
     VEC(struct wanted) held;   /* for newer metadata, after a failure */
     int64_t held_ms;
     size_t lookups_in_flight;
+    int64_t unread_due_ms;
     bool groups_wait; /* for metadata */
 };
 
@@ -135,6 +136,25 @@ void logs_want(struct collector *collector, struct group *group)
                        topic->absence == REASON_DENIED ? REASON_DENIED : REASON_NOT_FOUND);
     }
     tell(collector, SAMPLE_ENDS, now_ms, &unknown);
+}
+
+void logs_want_unread(struct collector *collector)
+{
+    const int64_t now_ms = collector_now_ms(collector);
+    if (!collector->options->every_topic || now_ms < collector->logs->unread_due_ms ||
+        collector->budget.balance < 0)
+        return;
+    size_t count = 0;
+    map_each(walk, &collector->topics) {
+        struct topic *topic = walk.value;
+        if (!topic->announced || topic->readers > 0)
+            continue;
+        for (int32_t partition = 0; topic_has_partition(topic, partition); partition++, count++) {
+            want(collector, topic, partition, LOG_START);
+            want(collector, topic, partition, LOG_END);
+        }
+    }
+    collector->logs->unread_due_ms = now_ms + pace_unread_period_ms(count, collector->options->interval_ms);
 }
 
 static void resume_groups(struct collector *collector)

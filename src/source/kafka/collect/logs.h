@@ -9,6 +9,8 @@ void logs_free(struct logs *logs);
 
 /* The ends of all the group's partitions, and their starts and stable offsets where those are due. */
 void logs_want(struct collector *collector, struct group *group);
+/* Where every topic is wanted: the starts and ends of those that no group reads, when they are due. */
+void logs_want_unread(struct collector *collector);
 /* Takes up what was waiting for metadata. */
 void logs_resume(struct collector *collector);
 /* Sends what is wanted. While `more_to_come`, it lingers briefly so that more may share the requests. */

@@ -4,6 +4,7 @@
 #include "source/kafka/collect/groups.h"
 #include "source/kafka/collect/hash.h"
 #include "source/kafka/collect/logs.h"
+#include "source/kafka/collect/schedule.h"
 #include "source/kafka/collect/topics.h"
 #include "source/kafka/compat.h"
 #include "source/kafka/records/assignment.h"
@@ -238,10 +239,10 @@ static void finish(struct call *base, rd_kafka_event_t *event)
                            : RD_KAFKA_RESP_ERR__BAD_MSG;
     }
     errands_finish(call, ERRAND_MEMBERS, error);
-    if (error)
-        owners_give_up(call->collector, call->group);
-    else
+    if (!error)
         take_described(call, found[0]);
+    else if (!schedule_will_retry(call->collector, error))
+        owners_give_up(call->collector, call->group);
 }
 
 void owners_ask(struct errand_call *call)

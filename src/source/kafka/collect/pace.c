@@ -14,6 +14,10 @@ enum {
     /* What is spent on quiet groups each second, until their period reaches its limit. */
     QUIET_POSITIONS = 2500,
     QUIET_POLLS = 50,
+    /* Topics that no group reads: so many partitions each second, and no more often than so many intervals.
+     */
+    UNREAD_PARTITIONS = 1000,
+    UNREAD_INTERVALS = 5,
     /* Groups listed, and groups described, each second. */
     LISTED_GROUPS = 100,
     CENSUS_GROUPS = 1250,
@@ -51,6 +55,11 @@ int64_t pace_quiet_period_ms(const struct workload *workload, int64_t interval_m
     const int64_t affordable_ms = max64(time_for_ms(workload->positions, QUIET_POSITIONS),
                                         time_for_ms(workload->polled_groups, QUIET_POLLS));
     return max64(interval_ms, min64(affordable_ms, LONGEST_QUIET_MS));
+}
+
+int64_t pace_unread_period_ms(size_t partitions, int64_t interval_ms)
+{
+    return max64(UNREAD_INTERVALS * interval_ms, time_for_ms(partitions, UNREAD_PARTITIONS));
 }
 
 int64_t pace_listing_period_ms(const struct workload *workload, int64_t interval_ms)

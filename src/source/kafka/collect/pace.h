@@ -30,6 +30,8 @@ struct pace {
 double pace_automatic_budget(const struct workload *workload);
 /* Between refreshes of a group that is neither on screen nor in trouble. */
 int64_t pace_quiet_period_ms(const struct workload *workload, int64_t interval_ms);
+/* Between readings of the partitions that no group reads. */
+int64_t pace_unread_period_ms(size_t partitions, int64_t interval_ms);
 int64_t pace_listing_period_ms(const struct workload *workload, int64_t interval_ms);
 int64_t pace_census_period_ms(const struct workload *workload, int64_t interval_ms);
 /* Whether a period has turned since `last_ms`. Equal phases turn together, and others spread evenly. */

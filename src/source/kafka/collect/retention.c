@@ -111,7 +111,8 @@ void retention_step(struct collector *collector)
     size_t count = 0;
     map_each(walk, &collector->topics) {
         struct topic *topic = walk.value;
-        if (broker && count < TOPICS_PER_REQUEST && topic->announced && topic->retention_due_ms <= now_ms) {
+        if (broker && count < TOPICS_PER_REQUEST && topic->announced && topic->readers > 0 &&
+            topic->retention_due_ms <= now_ms) {
             topic->retention_due_ms = now_ms + PERIOD_MS;
             resources[count++] = new_resource(topic);
         }

@@ -3,6 +3,7 @@
 #include "source/kafka/collect/brokers.h"
 #include "source/kafka/collect/groups.h"
 #include "source/kafka/collect/owners.h"
+#include "source/kafka/collect/schedule.h"
 #include "source/kafka/collect/topics.h"
 #include "source/kafka/records/offsets_topic.h"
 
@@ -187,7 +188,7 @@ static void finish_listing(struct call *base, rd_kafka_event_t *event)
         error = count > 0 ? rd_kafka_error_code(errors[0]) : RD_KAFKA_RESP_ERR_NO_ERROR;
     }
     broker->listing = false;
-    broker->tried_listing = true;
+    broker->tried_listing |= !schedule_will_retry(call->collector, error);
     broker->listing_error = error;
     brokers_note_result(call->collector, broker, broker->listing_ms, error);
     if (!error)

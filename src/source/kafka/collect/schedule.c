@@ -18,7 +18,7 @@ enum {
 
 /* What groups in trouble leave of the budget to the others, and what commits leave to members. */
 static const double QUIET_SHARE = 0.2, MEMBERS_SHARE = 0.05;
-static const int64_t LOOK_PERIOD_MS = 100;
+static const int64_t LOOK_PERIOD_MS = 100, RETRY_PAUSE_MS = 200;
 static const int64_t DENIED_PERIOD_MS = MINUTE_MS;
 static const int64_t LONGEST_RETRY_MS = 10 * SECOND_MS;
 
@@ -224,6 +224,19 @@ static void read_newcomers(struct collector *collector, int64_t now_ms)
     describe_due_groups(collector, now_ms, true);
 }
 
+bool schedule_will_retry(struct collector *collector, rd_kafka_resp_err_t error)
+{
+    const int64_t now_ms = collector_now_ms(collector);
+    const bool passing = error == RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS ||
+                         error == RD_KAFKA_RESP_ERR_COORDINATOR_NOT_AVAILABLE ||
+                         error == RD_KAFKA_RESP_ERR_NOT_COORDINATOR;
+    if (!passing || collector->pictured || now_ms - collector->opened_ms > link_timeout_ms(collector->link))
+        return false;
+    if (collector->schedule.retry_ms <= now_ms)
+        collector->schedule.retry_ms = now_ms + RETRY_PAUSE_MS;
+    return true;
+}
+
 bool schedule_has_read_all(const struct collector *collector)
 {
     map_each(walk, &collector->groups) {
@@ -258,7 +271,8 @@ void schedule_step(struct collector *collector)
 {
     const int64_t now_ms = collector_now_ms(collector);
     /* Looking through every group is not for every step. */
-    const bool may_look = now_ms >= collector->schedule.next_look_ms || collector->errands == 0;
+    const bool may_look = (now_ms >= collector->schedule.next_look_ms || collector->errands == 0) &&
+                          now_ms >= collector->schedule.retry_ms;
     if (collector->schedule.has_newcomers || (!collector->pictured && may_look)) {
         collector->schedule.next_look_ms = now_ms + LOOK_PERIOD_MS;
         read_newcomers(collector, now_ms);

@@ -52,7 +52,8 @@ struct partition_log {
 struct topic {
     const char *name;
     uint32_t serial;     /* orders a group's positions */
-    size_t references;   /* from positions and from wanted offsets */
+    size_t readers;      /* positions on it */
+    size_t references;   /* from wanted offsets */
     bool present;        /* in the latest metadata */
     enum reason absence; /* why not, once a broker has said: denied or not found */
     bool announced;      /* the core has heard of it */
@@ -161,6 +162,7 @@ struct collector {
     struct {
         int64_t next_ms;
         int64_t next_look_ms; /* for groups that the first round has missed */
+        int64_t retry_ms;     /* and no sooner than this */
         int64_t quiet_period_ms;
         uint32_t salt;
         bool has_newcomers;     /* groups that have yet to be read */

@@ -120,6 +120,8 @@ static void take_topic(struct collector *collector, const rd_kafka_metadata_topi
     topic->absence = REASON_NONE;
     if (take_layout(topic, found) && topic->announced)
         tell_layout(collector, topic);
+    if (collector->options->every_topic && topics_get(collector, topic->name))
+        topics_announce(collector, topic);
 }
 
 /* A broker that is down is left out of the list, but is still named as a replica. */
@@ -236,7 +238,7 @@ static void take_topics(struct collector *collector, const rd_kafka_metadata_t *
         struct topic *topic = walk.value;
         if (topic->present)
             continue;
-        if (topic->references == 0 && !topic->announced)
+        if (topic->readers == 0 && topic->references == 0 && !topic->announced)
             free_topic(map_remove(&collector->topics, walk.key));
         else if (topic->absence == REASON_NONE)
             start_inquiry(collector, topic);

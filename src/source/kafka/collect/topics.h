@@ -1,5 +1,5 @@
 /* The cluster's metadata: its brokers, its topics and their leaders. The core hears only of the topics that
- * a group reads. */
+ * a group reads, unless every topic is wanted. */
 #pragma once
 
 #include "source/kafka/collect/state.h"

@@ -185,7 +185,7 @@ class Past:
                 commits.append((time_ms, offset))
                 if not self._staged:
                     self._writer.commit(flow.group, flow.topic, p, offset, time_ms)
-        if flow.client and flow.died is not None and ago == self._seconds - 1:
+        if flow.client and flow.died is not None and ago == flow.died + 200:
             self._writer.members(flow.group, {flow.client: flow.assignment()}, time_ms)
         if flow.client and flow.died is not None and ago == flow.died - 45:
             self._writer.members(flow.group, {}, time_ms)

@@ -88,9 +88,33 @@ static bool has_its_ends(struct hindsight *self, const struct group_view *group)
     return true;
 }
 
+/* Commits wait for their ends: without those, a pause between two could not be told from a stall. */
+static void tell_commits(struct hindsight *self, struct docket *docket, struct ward *ward,
+                         struct ladder ladder)
+{
+    if (!ward->dossier || !ward->view || ward->stage < WARD_ASKED || !has_its_ends(self, ward->view))
+        return;
+    dossier_tell(ward->dossier, ladder.from_ms, self->host, self->options->name);
+    if (ward->wanted >= DEPTH_DETAILED)
+        lookups_add_commit_times(self, docket, ward, ladder);
+    ward_drop_dossier(ward);
+}
+
+static void tell_all_commits(struct hindsight *self)
+{
+    struct docket launch = {.purse = &self->launch_purse, .urgent = true};
+    struct docket focus = {.purse = &self->focus_purse, .urgent = true};
+    vec_each(ward, &self->ranked)
+        tell_commits(self, &launch, *ward, self->ladder);
+    if (self->focused && self->focused->waiting == 0)
+        tell_commits(self, &focus, self->focused, self->focus_ladder);
+    inquiries_submit(self->inquiries, &launch);
+    inquiries_submit(self->inquiries, &focus);
+}
+
 static bool is_served(const struct ward *ward)
 {
-    return ward->waiting == 0 && (!ward->view || ward->surveyed >= ward->wanted);
+    return ward->waiting == 0 && (!ward->view || (ward->surveyed >= ward->wanted && !ward->dossier));
 }
 
 static void retire_wards(struct hindsight *self)
@@ -171,11 +195,13 @@ static void rebuild_pasts(struct hindsight *self)
 {
     ask_for_pasts(self, true);
     homes_advance(self);
+    tell_all_commits(self);
     retire_wards(self);
     if (!rest_must_wait(self))
         ask_for_pasts(self, false);
     follow_focus(self);
     homes_advance(self);
+    tell_all_commits(self);
 }
 
 void hindsight_advance(struct hindsight *self)

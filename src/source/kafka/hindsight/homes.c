@@ -31,7 +31,6 @@ struct survey_call {
     struct call call;
     struct hindsight *hindsight;
     size_t lane;
-    bool focused;
     struct cost promised;
     struct survey survey;
     VEC(struct ward *) wards; /* one for each dossier */
@@ -114,24 +113,20 @@ static void release_survey(struct call *call)
     free(self);
 }
 
-static void tell(struct hindsight *self, struct survey_call *call, bool again)
+static void hand_over(struct survey_call *call, bool again)
 {
-    struct survey *survey = &call->survey;
-    struct docket docket = {.purse = call->focused ? &self->focus_purse : &self->launch_purse,
-                            .urgent = true};
     for (size_t i = 0; i < call->wards.count; i++) {
         struct ward *ward = call->wards.items[i];
-        struct dossier *dossier = &survey->dossiers.items[i];
+        struct dossier *dossier = &call->survey.dossiers.items[i];
         ward->waiting--;
         if (again) {
             ward->surveyed = DEPTH_NONE;
-            continue;
+        } else if (dossier->seen) {
+            ward_drop_dossier(ward);
+            ward->dossier = mem_copy(dossier, 1, sizeof *dossier);
+            *dossier = (struct dossier){0};
         }
-        dossier_tell(dossier, survey->ladder.from_ms, self->host, self->options->name);
-        if (dossier->detailed && ward->view)
-            lookups_add_commit_times(self, &docket, ward, dossier, survey->ladder);
     }
-    inquiries_submit(self->inquiries, &docket);
 }
 
 /* Returns whether the survey is worth another try. */
@@ -160,7 +155,7 @@ static void finish_survey(struct call *base, rd_kafka_event_t *event)
     homes->running--;
     homes->promised.bytes -= call->promised.bytes;
     homes->promised.requests -= call->promised.requests;
-    tell(self, call, call->survey.error && note_failure(self, &call->survey));
+    hand_over(call, call->survey.error && note_failure(self, &call->survey));
     hindsight_advance(self);
 }
 
@@ -227,8 +222,8 @@ static void start_survey(struct hindsight *self, struct ward *ward, int32_t part
     struct survey_call *call = mem_alloc(sizeof *call);
     call->call = (struct call){.run = run_survey, .finish = finish_survey, .release = release_survey};
     call->hindsight = self;
-    call->focused = ward->wanted == DEPTH_FOCUSED;
-    const struct ladder ladder = call->focused ? self->focus_ladder : self->ladder;
+    const bool focused = ward->wanted == DEPTH_FOCUSED;
+    const struct ladder ladder = focused ? self->focus_ladder : self->ladder;
     call->survey = (struct survey){.fetcher = shared_retain(homes->fetcher),
                                    .partition = partition,
                                    .timeout_ms = (int)link_timeout_ms(self->link),
@@ -236,7 +231,7 @@ static void start_survey(struct hindsight *self, struct ward *ward, int32_t part
                                    .ladder = ladder,
                                    .standing_ms = hindsight_standing_ms(self, ladder),
                                    .allowance = allowance};
-    if (call->focused) {
+    if (focused) {
         enrol(call, ward);
     } else {
         enrol_household(self, call);

@@ -140,9 +140,9 @@ static const struct times *commit_times(const struct dossier *dossier, struct la
 }
 
 void lookups_add_commit_times(struct hindsight *self, struct docket *docket, struct ward *ward,
-                              const struct dossier *dossier, struct ladder ladder)
+                              struct ladder ladder)
 {
-    const struct times *times = commit_times(dossier, ladder);
+    const struct times *times = commit_times(ward->dossier, ladder);
     for (size_t i = 0; times->count > 0 && i < ward->view->partition_count; i++) {
         const struct partition_view *row = &ward->view->partitions[i];
         if (!can_be_asked(self, row))

@@ -34,7 +34,8 @@ struct ward {
     bool urgent, visible;
 
     enum depth surveyed, wanted;
-    size_t waiting; /* inquiries and surveys that work for it */
+    struct dossier *dossier; /* surveyed, and not yet told; or NULL */
+    size_t waiting;          /* inquiries and surveys that work for it */
 
     int64_t dated_ms;      /* when its ages were last asked for */
     uint64_t dated_print;  /* of the commits that were asked about */
@@ -107,6 +108,7 @@ void wards_observe(struct hindsight *self);
 void wards_note_focus(struct hindsight *self);
 /* All its partitions have been read, or waited for long enough. */
 bool ward_is_complete(const struct hindsight *self, const struct ward *ward);
+void ward_drop_dossier(struct ward *ward);
 bool ward_is_troubled(const struct ward *ward);
 /* Frees what is remembered of groups and topics that have gone. Nothing may be under way. */
 void wards_sweep(struct hindsight *self);
@@ -117,9 +119,9 @@ struct logbook *wards_logbook(struct hindsight *self, const char *topic);
 void lookups_add_ages(struct hindsight *self, struct docket *docket, struct ward *ward, bool first);
 void lookups_add_ends(struct hindsight *self, struct docket *docket, struct ward *ward,
                       const struct times *rungs);
-/* The ends at the very moments of the commits that were found, so that the lags there are exact. */
+/* The ends at the very moments of the commits in its dossier, so that the lags there are exact. */
 void lookups_add_commit_times(struct hindsight *self, struct docket *docket, struct ward *ward,
-                              const struct dossier *dossier, struct ladder ladder);
+                              struct ladder ladder);
 /* Measures ages again, as commits move, at a pace that a cluster does not notice. */
 void lookups_refresh(struct hindsight *self);
 /* A shared block. */

@@ -130,14 +130,20 @@ static void sweep(struct surveyor *self, struct dossier *dossier, const struct p
     lift_ration(self);
 }
 
+/* Each step of a slow rhythm is dear to read, so one fewer will do. */
+static bool lacks_rhythm(struct arrival arrival)
+{
+    return arrival.time_ms && arrival.steps + (arrival.period_ms > LONGEST_WINDOW_MS) < RHYTHM_STEPS;
+}
+
 static void find_rhythm(struct surveyor *self, struct dossier *dossier, const struct partition_view *row)
 {
     ration(self, 2 * (int64_t)SWEEP_BYTES, 2);
-    for (struct arrival arrival;
-         (arrival = arrival_of(self, dossier, row)).time_ms && arrival.steps < RHYTHM_STEPS;)
-        if (!reach_back(self, arrival.time_ms,
-                        max64(arrival.time_ms - RHYTHM_REACH_MS, self->survey->standing_ms)))
+    for (struct arrival arrival; lacks_rhythm(arrival = arrival_of(self, dossier, row));) {
+        const int64_t oldest_ms = max64(arrival.time_ms - RHYTHM_REACH_MS, self->survey->standing_ms);
+        if (!reach_back(self, arrival.time_ms, oldest_ms))
             break;
+    }
     lift_ration(self);
 }
 

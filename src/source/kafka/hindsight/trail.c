@@ -213,5 +213,7 @@ void trail_digest(struct trail *trail, struct trail_end end, const struct digest
                  (struct mark){.time_ms = end.time_ms - 1, .offset = end.committed, .after_gap = true});
     vec_free(&all);
     vec_free(&trail->marks);
-    trail->marks = sieve.kept;
+    /* Thousands wait to be told, so none keeps room to spare. */
+    trail->marks = (struct marks){mem_resize(sieve.kept.items, sieve.kept.count, sizeof(struct mark)),
+                                  sieve.kept.count, sieve.kept.count};
 }

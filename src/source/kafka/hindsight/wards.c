@@ -131,11 +131,25 @@ static void free_logbook(void *logbook)
     free(logbook);
 }
 
+void ward_drop_dossier(struct ward *ward)
+{
+    if (ward->dossier)
+        dossier_free(ward->dossier);
+    free(ward->dossier);
+    ward->dossier = NULL;
+}
+
+static void free_ward(void *ward)
+{
+    ward_drop_dossier(ward);
+    free(ward);
+}
+
 void wards_sweep(struct hindsight *self)
 {
     map_each(walk, &self->wards)
         if (!((struct ward *)walk.value)->view)
-            free(map_remove(&self->wards, walk.key));
+            free_ward(map_remove(&self->wards, walk.key));
     map_each(walk, &self->logbooks)
         if (!cluster_view_topic(self->cluster, walk.key))
             free_logbook(map_remove(&self->logbooks, walk.key));
@@ -143,7 +157,7 @@ void wards_sweep(struct hindsight *self)
 
 void wards_free(struct hindsight *self)
 {
-    map_free(&self->wards, free);
+    map_free(&self->wards, free_ward);
     map_free(&self->logbooks, free_logbook);
     vec_free(&self->ranked);
 }

@@ -1,0 +1,115 @@
+"""The real binary in a real terminal, on real Kafka."""
+
+import re
+import signal
+import termios
+import time
+
+import pytest
+
+from harness import Cluster, Reader, Stage, find_group, free_port, wait_for
+from playground import POISON_PARTITION, Playground
+
+
+def lag_of(group, lag):
+    return re.compile(rf"[A-Z]+ +{group} +(?:[a-z]+ +)?{lag} ")
+
+
+def test_lag_rises_with_records_and_falls_as_they_are_consumed(lagtop, kafka, stage, unique):
+    topic, group = stage.topic(unique("orders"), 2), unique("billing")
+    stage.commit(group, {topic: {0: 0, 1: 0}})
+    terminal = lagtop.terminal("-b", kafka.bootstrap, "--group", group, "--interval", "200ms")
+    terminal.wait_for(lag_of(group, 0))
+    terminal.wait_for("LIVE")
+
+    stage.produce(topic, 0, 500)
+    stage.produce(topic, 1, 234)
+    stage.flush()
+    terminal.wait_for(lag_of(group, 734))
+    terminal.press("Enter")
+    terminal.wait_for(lag_of(f"{topic}/0", 500))
+    terminal.wait_for(lag_of(f"{topic}/1", 234))
+
+    with Reader(kafka.bootstrap, group, [topic], client="till-7"):
+        terminal.wait_for(re.compile(lag_of(f"{topic}/0", 0).pattern + ".*till-7"))
+        terminal.press("Esc")
+        terminal.wait_for(lag_of(group, 0))
+    terminal.press("q")
+    assert terminal.wait_exit() == 0 and terminal.is_restored()
+
+
+def test_an_unreachable_cluster_is_named_and_can_be_quit(lagtop):
+    address = f"127.0.0.1:{free_port()}"
+    terminal = lagtop.terminal("-b", address, "--timeout", "1s")
+    terminal.wait_for(re.compile(rf"Still trying[\s\S]*{address}[\s\S]*› groups"))
+    terminal.press("q")
+    assert terminal.wait_exit() == 0
+
+
+@pytest.mark.full
+def test_enter_enter_and_one_more_key_show_the_poison_record(lagtop, kafka, unique):
+    with Playground(kafka.bootstrap, prefix=unique(""), groups=["billing", "audit-log"]) as ground:
+        ground.break_things()
+        terminal = lagtop.terminal("-b", kafka.bootstrap, "--groups", f"^{unique('')}")
+        terminal.wait_for(re.compile(rf"› STALLED +{unique('billing')}"), timeout=180)
+        terminal.press("Enter", "Enter", "r")
+        terminal.wait_for("The record it waits on")
+        terminal.wait_for(f"{unique('orders')}/{POISON_PARTITION}")
+        terminal.wait_for(re.compile(r"Key +order-66613"))
+        terminal.wait_for('"amount": "1.299,00 €"')
+
+
+@pytest.mark.full
+def test_a_frozen_cluster_does_not_delay_the_other(lagtop, kafka, stage, unique):
+    with Cluster() as other:
+        topic, east, west = unique("orders"), unique("east"), unique("west")
+        for where, group in ((stage, east), (Stage(other.bootstrap), west)):
+            where.topic(topic)
+            where.produce(topic, 0, 100)
+            where.flush()
+            where.commit(group, {topic: {0: 90}})
+        lagtop.write_config(
+            f"interval = 500ms\ngroups = ^{unique('')}\n"
+            f"[cluster one]\nbootstrap-server = {kafka.bootstrap}\n"
+            f"[cluster two]\nbootstrap-server = {other.bootstrap}\n"
+        )
+        terminal = lagtop.terminal(columns=120, rows=35)
+        terminal.wait_for(lag_of(east, 10))
+        terminal.wait_for(lag_of(west, 10))
+        terminal.press("Tab", "Tab")
+        terminal.wait_for("two › groups")
+        assert west in terminal.text() and east not in terminal.text()
+
+        other.signal(1, signal.SIGSTOP)
+        terminal.press("BackTab")
+        for lag in range(11, 21):
+            stage.produce(topic, 0, 1)
+            stage.flush()
+            start = time.monotonic()
+            terminal.wait_for(lag_of(east, lag))
+            print(f"shown after {time.monotonic() - start:.2f}s")
+        terminal.wait_for("two down", timeout=120)
+        terminal.press("Tab")
+        terminal.wait_for(re.compile(r"Down, and still trying"))
+
+        other.signal(1, signal.SIGCONT)
+        terminal.wait_gone("two down", timeout=120)
+        terminal.press("q")
+        assert terminal.wait_exit() == 0
+
+
+@pytest.mark.full
+def test_polling_and_recording_go_on_while_the_terminal_is_stalled(lagtop, kafka, stage, unique):
+    topic, group = stage.topic(unique("orders")), unique("billing")
+    stage.commit(group, {topic: {0: 0}})
+    terminal = lagtop.terminal("-b", kafka.bootstrap, "--group", group, "--record", "stall.jsonl")
+    terminal.wait_for(lag_of(group, 0))
+    termios.tcflow(terminal._near, termios.TCOOFF)
+    start = time.monotonic()
+    wait_for(lambda: time.monotonic() - start > 10, "ten seconds of stall")
+    stage.produce(topic, 0, 77)
+    stage.flush()
+    wait_for(lambda: find_group(lagtop.json("replay", "stall.jsonl"), group)["lag"] == 77, "the recording")
+    assert lag_of(group, 0).search(terminal.text())
+    termios.tcflow(terminal._near, termios.TCOON)
+    terminal.wait_for(lag_of(group, 77))

@@ -1,0 +1,212 @@
+/* The whole dashboard without a terminal: on the demo with random keys at random sizes, and on the states
+ * of a cluster that neither the demo nor a plain recording has. */
+#include "app/engine.h"
+#include "base/shared.h"
+#include "core/core.h"
+#include "ui/ui.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#define NOW_MS INT64_C(1700000000000)
+
+struct rig {
+    struct options options;
+    struct dashboard_link link;
+    struct engine *engine;
+    struct ui *ui;
+    struct buffer screen;
+};
+
+static void on_snapshot(void *context, const struct snapshot *snapshot)
+{
+    ui_take_snapshot(((struct rig *)context)->ui, shared_retain(snapshot));
+}
+
+static void on_peeked(void *context, const struct peek_result *result)
+{
+    ui_take_peek(((struct rig *)context)->ui, result);
+}
+
+static int set_up(void **state)
+{
+    struct rig *rig = *state = mem_alloc(sizeof *rig);
+    struct error error;
+    assert_true(options_load(&rig->options, 4, (char *[]){"lagtop", "demo", "--bind", "n=none"}, &error));
+    rig->link =
+        (struct dashboard_link){.focus = mailbox_new(shared_drop), .peek_requests = mailbox_new(shared_drop)};
+    rig->engine = engine_new(&(struct engine_hooks){rig, on_snapshot, on_peeked, NULL}, false, NULL);
+    rig->ui = ui_new(&rig->options, &rig->link, engine_host(rig->engine)->log, &error);
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    struct rig *rig = *state;
+    ui_free(rig->ui);
+    engine_free(rig->engine);
+    mailbox_free(rig->link.focus);
+    mailbox_free(rig->link.peek_requests);
+    options_free(&rig->options);
+    buffer_free(&rig->screen);
+    free(rig);
+    return 0;
+}
+
+static void draw(struct rig *rig, int width, int height)
+{
+    struct grid *grid = &rig->ui->grid;
+    grid_reset(grid, width, height);
+    ui_draw(rig->ui);
+    for (int i = 0; i < width * height; i++) {
+        int32_t code = grid->cells[i].code;
+        if (code < ' ' || (grid->ascii && code > '~'))
+            fail_msg("U+%04X at %d,%d of %dx%d", code, i % width, i / width, width, height);
+    }
+}
+
+/* Does as the engine would. True if anything was asked of it. */
+static bool answer(struct rig *rig)
+{
+    const struct peek_request *request = mailbox_take(rig->link.peek_requests);
+    if (request)
+        engine_peek(rig->engine, request);
+    const struct focus *focus = mailbox_take(rig->link.focus);
+    if (focus)
+        engine_focus(rig->engine, focus);
+    uv_run(engine_host(rig->engine)->loop, UV_RUN_NOWAIT);
+    return focus != NULL;
+}
+
+static void open_demo(struct rig *rig)
+{
+    struct error error;
+    assert_int_equal(engine_open(rig->engine, &rig->options, &error), 0);
+    for (engine_refresh(rig->engine); !rig->ui->snapshot->totals.groups; engine_refresh(rig->engine))
+        uv_run(engine_host(rig->engine)->loop, UV_RUN_ONCE);
+}
+
+static void type(struct rig *rig, const char *keys)
+{
+    for (; *keys; keys++)
+        ui_input(rig->ui, (struct input){.key = *keys});
+}
+
+static void any_key_at_any_size_draws_safely(void **state)
+{
+    static const char keys[] = "jjjjkgG\6\2\r\r\r\r\r\033\033h\t<>I!wbbvvrKc tT+-aCoepL?12345/(";
+    struct rig *rig = *state;
+    unsigned seed = 7;
+    draw(rig, 80, 24);
+    open_demo(rig);
+    for (int step = 0; step < 1000; step++) {
+        int32_t key = rand_r(&seed) % 20 ? keys[(size_t)rand_r(&seed) % strlen(keys)] : INPUT_CLICK;
+        ui_input(rig->ui, (struct input){key, rand_r(&seed) % 60, rand_r(&seed) % 30});
+        rig->ui->grid.ascii = step % 5 == 0;
+        rig->ui->grid.colourless = step % 7 == 0;
+        int scale = 1 << rand_r(&seed) % 4;
+        draw(rig, 1 + rand_r(&seed) % (240 / scale), 1 + rand_r(&seed) % (64 / scale));
+        if (step % 3 == 0)
+            answer(rig);
+    }
+    assert_false(rig->ui->effects.quit);
+}
+
+static const char *const tours[] = {"a",  "\r", "b",  "bbbv", "\r", "r", "K",
+                                    "aC", "ao", "ae", "ap",   "aL", "a?"};
+
+static void every_screen_draws_at_every_small_size(void **state)
+{
+    struct rig *rig = *state;
+    open_demo(rig);
+    for (size_t i = 0; i < COUNT_OF(tours); i++) {
+        type(rig, tours[i]);
+        draw(rig, 80, 24);
+        answer(rig);
+        for (int height = 1; height <= 36; height += height < 16 ? 1 : 5)
+            for (int width = 1; width <= 130; width += width < 4 ? 1 : 38)
+                draw(rig, width, height);
+    }
+}
+
+static void a_still_screen_stops_asking_for_snapshots(void **state)
+{
+    struct rig *rig = *state;
+    open_demo(rig);
+    for (size_t i = 0; i < COUNT_OF(tours); i++) {
+        type(rig, tours[i]);
+        int rounds = 0;
+        for (draw(rig, 120, 35); answer(rig); draw(rig, 120, 35))
+            assert_in_range(++rounds, 1, 4);
+    }
+}
+
+static void expect(struct rig *rig, struct core *core, int64_t now_ms, const char *part)
+{
+    core_tick(core, now_ms);
+    ui_take_snapshot(rig->ui, core_snapshot(core, NULL));
+    draw(rig, 80, 24);
+    buffer_truncate(&rig->screen, 0);
+    grid_text(&rig->ui->grid, &rig->screen);
+    if (!strstr(rig->screen.data, part))
+        fail_msg("'%s' is not on the screen:\n%s", part, rig->screen.data);
+}
+
+static void add(struct core *core, struct sample sample)
+{
+    sample.cluster = "prod";
+    sample.time_ms = NOW_MS;
+    core_add(core, &sample);
+}
+
+static void add_health(struct core *core, enum cluster_state state, const char *error, size_t untracked)
+{
+    add(core, (struct sample){SAMPLE_CLUSTER, .health = {state, &error, error != NULL, untracked}});
+}
+
+static void the_header_tells_what_is_missing_or_old(void **state)
+{
+    struct rig *rig = *state;
+    struct core *core = core_new(false);
+    add_health(core, CLUSTER_CONNECTING, "waiting for kafka-1:9092", 0);
+    expect(rig, core, NOW_MS, "waiting for kafka-1:9092");
+    add_health(core, CLUSTER_OK, NULL, 0);
+    expect(rig, core, NOW_MS, "no consumer groups");
+
+    struct sample_offsets offsets = {&(struct sample_offset){.topic = "orders", .offset = 5}, 1, SCOPE_WHOLE,
+                                     false};
+    add(core, (struct sample){SAMPLE_COMMITS, .group = "billing", .offsets = offsets});
+    add(core, (struct sample){SAMPLE_ENDS, .offsets = offsets});
+    add_health(core, CLUSTER_PARTIAL, NULL, 1203);
+    expect(rig, core, NOW_MS, "1 of 1,204 groups; choose with --groups");
+    add_health(core, CLUSTER_OK, NULL, 0);
+
+    add(core, (struct sample){SAMPLE_HINDSIGHT, .hindsight = {1, 4, "grant Read on __consumer_offsets"}});
+    expect(rig, core, NOW_MS, "history 25%");
+    expect(rig, core, NOW_MS, "grant Read on __consumer_offsets");
+    type(rig, "\033");
+    expect(rig, core, NOW_MS, "billing");
+    assert_null(strstr(rig->screen.data, "grant Read"));
+
+    core_set_notice(core, "the disk is full");
+    add_health(core, CLUSTER_DOWN, "kafka-1:9092 refused the connection", 0);
+    expect(rig, core, NOW_MS + 5 * MINUTE_MS, "the disk is full");
+    expect(rig, core, NOW_MS + 5 * MINUTE_MS, "still trying: kafka-1:9092 refused");
+    expect(rig, core, NOW_MS + 5 * MINUTE_MS, "polled 5m ago");
+    expect(rig, core, NOW_MS + 5 * MINUTE_MS, "read 5m ago");
+    core_free(core);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(any_key_at_any_size_draws_safely, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(every_screen_draws_at_every_small_size, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_still_screen_stops_asking_for_snapshots, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(the_header_tells_what_is_missing_or_old, set_up, tear_down),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -3,12 +3,13 @@
 import gzip
 import socket
 import ssl
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 
 import pytest
 
 from harness import free_port, wait_for
-from harness.serving import Service, fetch, self_signed
+from harness.serving import Service, Webhook, fetch, self_signed
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +58,33 @@ def test_a_connection_serves_several_requests(service):
         client.sendall(b"HEAD /metrics HTTP/1.1\r\nHost: x\r\nConnection: close\r\n\r\n")
         replies = client.makefile("rb").read()
     assert replies.count(b"HTTP/1.1 200") == 3 and b"lagtop_build_info" not in replies
+
+
+def test_fifty_scrapers_are_served_past_one_that_never_reads(service):
+    def scrape(number):
+        answer = service.get("/metrics", Accept_Encoding="gzip" if number % 2 else "identity")
+        return gzip.decompress(answer.body) if number % 2 else answer.body
+
+    with connect(service) as stalled, ThreadPoolExecutor(50) as scrapers:
+        stalled.setblocking(False)
+        stalled.send(b"GET /metrics HTTP/1.1\r\nHost: x\r\n\r\n" * 10_000)
+        pages = list(scrapers.map(scrape, range(200)))
+    assert all(b"\nprocess_resident_memory_bytes " in page for page in pages)
+
+
+def test_a_mute_mail_server_delays_neither_a_webhook_nor_the_exit(lagtop, nowhere):
+    with socket.create_server(("127.0.0.1", 0)) as mute, Webhook() as hook:
+        flags = ["--smtp-url", f"smtp://127.0.0.1:{mute.getsockname()[1]}", "--webhook", hook.url]
+        flags += ["--email-from", "a@example.com", "--email-to", "b@example.com", "--notify-gather", "0"]
+        service = Service(lagtop, "-b", nowhere, "--notify-down-after", "0", *flags)
+        mute.settimeout(60)
+        with mute.accept()[0] as session:
+            session.sendall(b"220 and not another word\r\n")
+            assert session.recv(4) == b"EHLO"
+            wait_for(lambda: hook.accepted)
+            assert service.process.stop() == 0
+    assert "closed with 1 undelivered" in service.process.stderr
+    assert "the next attempt" not in service.process.stderr
 
 
 @pytest.mark.parametrize("method", ["DELETE", "POST", "PUT"])

@@ -68,8 +68,8 @@ def doctor(lagtop, pki, lines, expect):
     "lines",
     [
         f"keystore.location=alice.jks keystore.password={PASSWORD} key.password={KEY_PASSWORD}",
-        f"keystore.location=alice.p12 keystore.password={PASSWORD} keystore.type=JKS truststore.location=alice.jks",
-        f"keystore.location=alice.old.p12 keystore.password={PASSWORD}",
+        f"keystore.location=alice.p12 keystore.password={PASSWORD}  truststore.location=alice.jks",
+        f"keystore.location=alice.old.p12 keystore.password={PASSWORD} keystore.type=JKS",
         f"keystore.location=alice.locked.pem key.password={KEY_PASSWORD}",
         "key.location=alice.key certificate.location=alice.chain ca.location=root.crt",
     ],

@@ -33,7 +33,10 @@ COMMANDS = ["dashboard", "demo", "snapshot", "check", "replay", "serve", "doctor
         ("-b no..host -F missing.properties", "cannot read missing.properties"),
         ("--config missing.ini", "cannot read missing.ini"),
         ("--cluster prod", "no cluster 'prod' is configured"),
-        ("doctor -b no..host -X sasl.usernam=u", "unknown property 'sasl.usernam'; did you mean 'sasl.username'?"),
+        (
+            "doctor -b no..host -X sasl.usernam=u",
+            "unknown property 'sasl.usernam'; did you mean 'sasl.username'?",
+        ),
         ("doctor -b no..host -X socket.timeout.ms=soon", "-X: socket.timeout.ms: "),
         ("replay", "lagtop replay FILE"),
         ("replay a b", "unexpected argument 'b'"),

@@ -78,7 +78,8 @@ class TokenEndpoint(Server):
         signed = ".".join(
             base64url(json.dumps(part).encode()) for part in ({"alg": "RS256", "kid": "1"}, claims)
         )
-        return f"{signed}.{base64url(self._openssl('dgst', '-sha256', '-sign', self._key, input=signed.encode()))}"
+        signature = self._openssl("dgst", "-sha256", "-sign", self._key, input=signed.encode())
+        return f"{signed}.{base64url(signature)}"
 
 
 class TokenHandler(BaseHTTPRequestHandler):

@@ -1,8 +1,13 @@
 """`doctor` on a cluster without security, and on things that are not Kafka."""
 
+import contextlib
 import re
 import socket
 
+import pytest
+from confluent_kafka import Consumer
+
+from harness import wait_for
 from harness.logins import Tunnel, closed_port
 
 
@@ -83,3 +88,33 @@ def test_a_port_that_stays_silent_is_named(lagtop):
         assert f"{address} takes the connection but does not answer" in doctor(
             lagtop, address, "--timeout", "1s", expect=1
         )
+
+
+def test_a_fresh_commit_tells_the_brokers_clock(lagtop, kafka, stage, unique):
+    offsets = {stage.topic(unique("orders")): {0: 0}}
+    process = lagtop.start(
+        "doctor",
+        "-b",
+        kafka.bootstrap,
+        "--timeout",
+        "60s",
+        "--group",
+        unique("billing"),
+        "--topics",
+        unique(""),
+    )
+    wait_for(
+        lambda: stage.commit(unique("billing"), offsets) or process.process.poll() is not None,
+        "doctor to end",
+    )
+    assert "ok    clock      a fresh commit's time agrees" in process.stdout
+
+
+@pytest.mark.librdkafka(below="2.10")
+def test_a_group_that_this_librdkafka_cannot_describe_is_named(lagtop, kafka, stage, unique):
+    consumer = Consumer({**stage.config, "group.id": unique("modern"), "group.protocol": "consumer"})
+    with contextlib.closing(consumer):
+        consumer.subscribe([stage.topic(unique("orders"))])
+        wait_for(lambda: consumer.poll(0.1) or consumer.assignment(), "an assignment")
+        said = doctor(lagtop, kafka.bootstrap, "--groups", unique(""), "--topics", unique(""), expect=0)
+    assert re.search(f"WARN  library .*2.10 or later.*{unique('modern')}", said)

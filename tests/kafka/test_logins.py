@@ -19,7 +19,9 @@ OPEN = ("-X", "security.protocol=SASL_PLAINTEXT")
 PLAIN = (*OPEN, "-X", "sasl.mechanism=PLAIN", "-X", "sasl.username=alice")
 MSK = (*OPEN, "-X", "sasl.mechanism=AWS_MSK_IAM", "--aws-region", "eu-west-1")
 KEYS = Credentials("AKIDEXAMPLE", "wJalr/K7MDENG+bPxRfiCYEXAMPLEKEY", "session/token+with=marks")
-PROFILE = f"aws_access_key_id={KEYS.access_key}\naws_secret_access_key={KEYS.secret_key}\naws_session_token={KEYS.token}\n"
+PROFILE = f"""aws_access_key_id={KEYS.access_key}
+aws_secret_access_key={KEYS.secret_key}
+aws_session_token={KEYS.token}"""
 
 
 @pytest.fixture

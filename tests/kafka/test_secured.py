@@ -16,6 +16,7 @@ from harness.pki import KEY_PASSWORD, PASSWORD, Pki
 pytestmark = pytest.mark.full
 
 S = "org.apache.kafka.common.security"
+KERBEROS_MODULE = "com.sun.security.auth.module.Krb5LoginModule"
 SECRET = "s3;cr#t = ${x}!"
 LISTENERS = {
     "TLS": "SSL",
@@ -35,6 +36,7 @@ def broker_settings(pki, endpoint, ports, dead_port):
     advertised |= {"NAMED": "kafka-1.test:9093", "FAR": f"127.0.0.1:{dead_port}"}
     advertised["KERBEROS"] = f"localhost:{ports['KERBEROS']}"
     oauth = f"{S}.oauthbearer.OAuthBearerLoginModule required"
+    validator = f"{S}.oauthbearer.OAuthBearerValidatorCallbackHandler"
     return advertised, {
         "listener.security.protocol.map": "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,"
         + ",".join(f"{name}:{protocol}" for name, protocol in LISTENERS.items()),
@@ -50,7 +52,7 @@ def broker_settings(pki, endpoint, ports, dead_port):
         "listener.name.sasl.scram-sha-256.sasl.jaas.config": f"{S}.scram.ScramLoginModule required;",
         "listener.name.sasl.scram-sha-512.sasl.jaas.config": f"{S}.scram.ScramLoginModule required;",
         "listener.name.sasl.oauthbearer.sasl.jaas.config": f"{oauth};",
-        "listener.name.sasl.oauthbearer.sasl.server.callback.handler.class": f"{S}.oauthbearer.OAuthBearerValidatorCallbackHandler",
+        "listener.name.sasl.oauthbearer.sasl.server.callback.handler.class": validator,
         "sasl.oauthbearer.jwks.endpoint.url": f"file:{endpoint.jwks}",
         "sasl.oauthbearer.expected.audience": "kafka",
         "listener.name.sasl.oauthbearer.connections.max.reauth.ms": 3_600_000,
@@ -58,7 +60,7 @@ def broker_settings(pki, endpoint, ports, dead_port):
         "listener.name.open.plain.sasl.jaas.config": f"{S}.plain.PlainLoginModule required {plain};",
         "listener.name.open.oauthbearer.sasl.jaas.config": f"{oauth};",
         "listener.name.kerberos.sasl.enabled.mechanisms": "GSSAPI",
-        "listener.name.kerberos.gssapi.sasl.jaas.config": "com.sun.security.auth.module.Krb5LoginModule required "
+        "listener.name.kerberos.gssapi.sasl.jaas.config": f"{KERBEROS_MODULE} required "
         f'useKeyTab=true storeKey=true keyTab="{pki / "kafka.keytab"}" principal="kafka/localhost@{REALM}";',
         "sasl.kerberos.service.name": "kafka",
         "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
@@ -81,6 +83,9 @@ def grant(stage):
     ]
     for future in stage.admin.create_acls(acls).values():
         future.result()
+
+
+def add_scram_user(stage):
     for mechanism in (admin.ScramMechanism.SCRAM_SHA_256, admin.ScramMechanism.SCRAM_SHA_512):
         user = admin.UserScramCredentialUpsertion(
             "alice", admin.ScramCredentialInfo(mechanism, 4096), SECRET.encode()
@@ -112,7 +117,8 @@ def site(tmp_path_factory):
         env = stack.enter_context(kerberos(pki.folder))
         (pki / "token").write_text(endpoint.token())
         urls = f"{endpoint.url},file:{endpoint.jwks},file:{pki / 'token'}"
-        java = f"-Djava.security.krb5.conf={env['KRB5_CONFIG']} -Dorg.apache.kafka.sasl.oauthbearer.allowed.urls={urls}"
+        java = f"-Djava.security.krb5.conf={env['KRB5_CONFIG']} "
+        java += f"-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls={urls}"
         stack.enter_context(pytest.MonkeyPatch.context()).setenv("JAVA_TOOL_OPTIONS", java)
 
         ports, dead_port = {name: free_port() for name in LISTENERS}, stack.enter_context(closed_port())
@@ -127,6 +133,7 @@ def site(tmp_path_factory):
             )
         stage = Stage(stack.enter_context(cluster).bootstrap)
         grant(stage)
+        add_scram_user(stage)
         fill(stage)
         at = {name: f"127.0.0.1:{port}" for name, port in ports.items()}
         at |= {"PLAIN": cluster.bootstrap, "KERBEROS": advertised["KERBEROS"]}
@@ -227,7 +234,7 @@ JAVA_FILES = {
         + "sasl.kerberos.service.name=kafka\n"
         + jaas(
             "GSSAPI",
-            "com.sun.security.auth.module.Krb5LoginModule",
+            KERBEROS_MODULE,
             f'useKeyTab=true keyTab="{{pki}}/alice.keytab" principal="alice@{REALM}"',
         ),
     ),
@@ -280,6 +287,35 @@ def test_a_kcat_file_and_single_properties_work(site, lagtop):
     text = SSL + "ssl.ca.location={pki}/root.crt\nssl.certificate.location={pki}/alice.chain\n"
     key = f"ssl.key.location={site.pki / 'alice.key'}"
     assert find_group(snapshot(site, lagtop, "MUTUAL", text, "-X", key), "billing")["lag"] == 42
+
+
+def test_kerberos_uses_the_ticket_that_the_user_has(site, lagtop):
+    env = {**site.env, "KRB5CCNAME": str(lagtop.home / "tickets")}
+    said = lagtop.run(
+        "doctor", "-b", site.at["KERBEROS"], "-F", write(site, lagtop, OPEN), env=env, expect=1
+    ).stdout
+    assert re.search("FAIL  login .*Kerberos.*klist", said)
+    subprocess.run(
+        ["kinit", "-kt", site.pki / "alice.keytab", "alice"], env=lagtop.environment(env), check=True
+    )
+    assert find_group(snapshot(site, lagtop, "KERBEROS", OPEN), "billing")["lag"] == 42
+
+
+@pytest.mark.librdkafka(below="2.6.1")
+def test_an_old_librdkafka_logs_in_to_kafka_3_with_scram(lagtop):
+    module = f"{S}.scram.ScramLoginModule required;"
+    settings = {
+        "sasl.enabled.mechanisms": "SCRAM-SHA-512",
+        "listener.name.sasl_plaintext.scram-sha-512.sasl.jaas.config": module,
+    }
+    with Cluster(version="3.9.2", settings=settings, secure="SASL_PLAINTEXT") as cluster:
+        stage = Stage(cluster.bootstrap)
+        add_scram_user(stage)
+        fill(stage)
+        (lagtop.home / "scram.properties").write_text(OPEN + scram(512))
+        assert (
+            lagtop.group(f"127.0.0.1:{cluster.secure_port}", "billing", "-F", "scram.properties")["lag"] == 42
+        )
 
 
 def test_a_token_command_logs_in(site, lagtop):

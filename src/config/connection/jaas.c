@@ -88,7 +88,8 @@ static bool is_word(const struct lexer *lexer, const char *word)
 static bool parse_option(struct lexer *lexer, struct jaas *jaas)
 {
     char *name = mem_strdup(buffer_text(&lexer->word));
-    bool ok = next(lexer) == '=' && next(lexer) == WORD;
+    bool has_equals = next(lexer) == '=';
+    bool ok = has_equals && next(lexer) == WORD;
     if (ok) {
         free(map_get(&jaas->options, name));
         map_put(&jaas->options, name, mem_strdup(buffer_text(&lexer->word)));

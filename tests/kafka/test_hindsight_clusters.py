@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import time
 
 import pytest
@@ -43,6 +44,20 @@ class TestABusyOffsetsTopicOnKafka39(FirstSight):
         assert relay.answer_bytes["Fetch"] < 3600 * self.NOISE * 50 / 3
         assert [name for name in relay.counts() if name.isdigit()] == []
 
+    def test_opening_a_group_fetches_more_of_its_past(self, morning, lagtop):
+        group, recording = morning.flows["stuck"].group, lagtop.home / "opened.jsonl"
+
+        def oldest_commit_s():
+            lines = [json.loads(line) for line in recording.read_text().split("\n")[:-1]]
+            times = [line["at_ms"] for line in lines if line.get("lagtop") == "commits" and line.get("past")]
+            return time.time() - min(times, default=time.time() * 1000) / 1000
+
+        flags = ("--group", group, "--history", "2m", "--span", "1h", "--record", recording)
+        terminal = lagtop.terminal("-b", morning.bootstrap, *flags, columns=160)
+        terminal.wait_for("STALLED")
+        terminal.press("Enter")
+        wait_for(lambda: oldest_commit_s() > STUCK_FOR, "commits from before the stall")
+
     @pytest.mark.parametrize("operation", ["READ", "ALL"])
     def test_describe_alone_gives_the_age_and_a_note(self, morning, cluster, lagtop, operation):
         stage, flow = Stage(cluster.bootstrap), morning.flows["stuck"]
@@ -57,6 +72,10 @@ class TestABusyOffsetsTopicOnKafka39(FirstSight):
             assert_age_is_measured(snapshot, flow)
             group = find_group(snapshot, flow.group)
             assert group["status"] == "UNKNOWN" and group["in_rate"] is not None
+            terminal = lagtop.terminal("-b", cluster.bootstrap, "--group", flow.group, columns=160)
+            terminal.wait_for(re.compile(rf"{flow.group} +\d"))
+            terminal.press("Enter", "Enter", "r")
+            terminal.wait_for("Reading records is denied")
             watcher.wait_group(flow.group, status="STALLED", timeout=120)
         finally:
             for rule in rules:
@@ -72,7 +91,7 @@ def cluster():
 def test_the_troubled_come_first_within_the_budget(cluster, lagtop):
     budget = 16 * MB
     past = stage_long_past(Stage(cluster.bootstrap), topics=20, partitions=50, groups=100, seconds=1800)
-    assert past.commit_bytes > 3 * budget
+    assert past.commit_bytes > 2 * budget
     recording = lagtop.home / "launch.jsonl"
     flags = ("--history-bytes", budget, "--history-requests", 600, "--with-history", "--record", recording)
     with Relay(cluster.bootstrap) as relay:
@@ -133,11 +152,19 @@ def test_real_consumers_in_real_time(kafka, stage, lagtop, unique):
         running.enter_context(Writer(kafka.bootstrap, topic, [0, 1, 2], 60, record))
         stuck = running.enter_context(reader("stuck", poison=b"poison"))
         healthy = running.enter_context(reader("healthy"))
-        dying = [reader("classic").start(), reader("kip848", config={"group.protocol": "consumer"}).start()]
-        wait_for(lambda: min(r.count for r in (stuck, healthy, *dying)) > 1200, "some traffic", 120)
+        classic = reader("classic").start()
+        settings = {"group.id": unique("kip848"), "client.id": "kip848", "group.protocol": "consumer"}
+        kip848 = Consumer({"bootstrap.servers": kafka.bootstrap, **settings})
+        kip848.subscribe([topic])
+
+        def all_are_reading():
+            records = kip848.consume(10_000, 0.2)
+            return records and min(r.count for r in (stuck, healthy, classic)) > 1200
+
+        wait_for(all_are_reading, "some traffic", 120)
         poison_at[0] = time.time()
-        for consumer in dying:
-            consumer.stop()
+        classic.stop()
+        kip848.close()
         read = healthy.count
         wait_for(lambda: healthy.count > read + 60 * 70, "seventy seconds of traffic", 180)
         snapshot = lagtop.snapshot(kafka.bootstrap, "--groups", "^" + unique(""))

@@ -192,7 +192,7 @@ class Past:
 
     def _make_noise(self, time_ms: int) -> None:
         key, value = self._writer.commit_key("noise", "noise", 0), self._writer.commit_value(1, time_ms)
-        for home in {self._writer.home(flow.group) for flow in self.flows if self._noise and not self._staged}:
+        for home in {self._writer.home(flow.group) for flow in self.flows}:
             for _ in range(self._noise):
                 self._writer.write(home, time_ms, key, value)
 
@@ -203,7 +203,8 @@ class Past:
             self._done += 1
             for flow in self.flows:
                 self._step(flow, self._done)
-            self._make_noise(self._done * 1000)
+            if self._noise and not self._staged:
+                self._make_noise(self._done * 1000)
         self._stage.flush()
         self._writer.flush()
         for flow in self.flows:
@@ -267,7 +268,7 @@ def stage_incident(stage: Stage, prefix: str = "") -> Past:
 
 @dataclass
 class LongPast:
-    """The standard workload with a past, in which partition 0 of the group `stuck` has stood since `stuck_ms`."""
+    """A crowd with a past, in which partition 0 of the group `stuck` has stood since `stuck_ms`."""
 
     stuck: str
     stuck_ms: int

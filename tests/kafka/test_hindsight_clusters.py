@@ -7,6 +7,7 @@ import time
 
 import pytest
 from confluent_kafka import Consumer, Producer, TopicPartition
+from test_hindsight import STUCK_FOR, FirstSight, Morning, assert_age_is_measured
 
 from harness import Cluster, Reader, Stage, Writer, find_group, wait_for
 from harness.past import Past, stage_long_past, stops
@@ -14,7 +15,6 @@ from harness.permissions import AUTHORIZER, allow_again, deny
 from harness.relay import Relay
 from harness.stage import OFFSETS_TOPIC
 from harness.watcher import Watcher
-from test_hindsight import STUCK_FOR, FirstSight, Morning, assert_age_is_measured
 
 pytestmark = pytest.mark.full
 

@@ -35,8 +35,8 @@ struct inquiries;
 struct inquiries *inquiries_new(const struct source_host *host, const char *cluster, struct link *link,
                                 void (*finished)(void *context), void *context);
 /* The link must have been closed. */
-void inquiries_close(struct inquiries *inquiries);
+void inquiries_close(struct inquiries *pool);
 
 /* Takes the docket's inquiries, and leaves it empty. They start on a later turn of the loop. */
-void inquiries_submit(struct inquiries *inquiries, struct docket *docket);
-bool inquiries_idle(const struct inquiries *inquiries);
+void inquiries_submit(struct inquiries *pool, struct docket *docket);
+bool inquiries_idle(const struct inquiries *pool);

@@ -27,7 +27,8 @@ enum {
 struct surveyor {
     struct survey *survey;
     struct scan scan;
-    int64_t window_ms; /* long enough to hold a commit of each group that commits often */
+    struct cost ceiling; /* of the scan's cost, in the present step */
+    int64_t window_ms;   /* long enough to hold a commit of each group that commits often */
 };
 
 static bool look_in(struct surveyor *self, int64_t time_ms)
@@ -38,14 +39,14 @@ static bool look_in(struct surveyor *self, int64_t time_ms)
 /* Lets the next reads spend only a part of what is left. */
 static void ration(struct surveyor *self, int64_t most_bytes, int parts)
 {
-    const struct cost spent = self->scan.tap.cost, all = self->survey->allowance;
+    const struct cost spent = self->scan.tap.cost, all = self->ceiling;
     self->scan.limit = (struct cost){spent.bytes + min64((all.bytes - spent.bytes) / parts, most_bytes),
                                      spent.requests + (all.requests - spent.requests) / parts};
 }
 
 static void lift_ration(struct surveyor *self)
 {
-    self->scan.limit = self->survey->allowance;
+    self->scan.limit = self->ceiling;
 }
 
 /* Doubles the stretch before a moment. Returns false once that is at `oldest_ms`, or cannot be done. */
@@ -211,6 +212,18 @@ static void sharpen_bends(struct surveyor *self, struct dossier *dossier)
     }
 }
 
+/* They leave half of what is left to the rungs. */
+static void hunt_others(struct surveyor *self)
+{
+    ration(self, INT64_MAX, 2);
+    self->ceiling = self->scan.limit;
+    vec_each(dossier, &self->survey->dossiers)
+        if (!dossier->detailed && dossier->group->lag_seconds > units_seconds(TAIL_MS))
+            hunt_group(self, dossier);
+    self->ceiling = self->survey->allowance;
+    lift_ration(self);
+}
+
 static void read_all(struct surveyor *self)
 {
     scan_cover(&self->scan, self->survey->ladder.from_ms, INT64_MAX);
@@ -229,16 +242,7 @@ static void read_past(struct surveyor *self, const struct times *rungs)
             hunt_group(self, dossier);
     if (self->scan.disordered && scan_affords(&self->scan, bytes))
         read_all(self);
-
-    /* The hunts for the other groups share the rest with the rungs. */
-    const struct cost all = survey->allowance, spent = self->scan.tap.cost;
-    survey->allowance = self->scan.limit =
-        (struct cost){(all.bytes + spent.bytes) / 2, (all.requests + spent.requests) / 2};
-    vec_each(dossier, &survey->dossiers)
-        if (!dossier->detailed && dossier->group->lag_seconds > units_seconds(TAIL_MS))
-            hunt_group(self, dossier);
-    survey->allowance = self->scan.limit = all;
-
+    hunt_others(self);
     vec_each(time_ms, rungs)
         look_in(self, *time_ms);
     vec_each(dossier, &survey->dossiers)
@@ -254,6 +258,7 @@ void survey_run(struct survey *survey)
         .scan = {.tap = tap_open(survey->fetcher, OFFSETS_TOPIC, survey->partition, survey->timeout_ms),
                  .limit = survey->allowance,
                  .now_ms = survey->now_ms},
+        .ceiling = survey->allowance,
         .window_ms = USUAL_PERIOD_MS,
     };
     vec_each(dossier, &survey->dossiers)

@@ -146,7 +146,7 @@ static void a_cluster_that_is_down_is_not_called_empty(void **state)
 {
     (void)state;
     struct buffer empty = render(table_of_groups, scene_new(NULL));
-    assert_string_equal(empty.data, "prod has no groups\n");
+    assert_has(empty.data, "prod has no groups, or none that the filters and this user's ACLs");
     struct scene *scene = scene_new(NULL);
     scene_take_down(scene);
     struct buffer down = render(table_of_groups, scene);

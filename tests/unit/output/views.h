@@ -38,7 +38,9 @@ static inline void assert_json(json_t *actual, const char *expected)
     assert_non_null(wanted);
     bool same = json_is_object(wanted) || json_equal(wanted, actual);
     const char *key = NULL;
-    json_object_foreach(wanted, key, value) same = same && json_equal(value, json_object_get(actual, key));
+    json_object_foreach(wanted, key, value) {
+        same = same && json_equal(value, json_object_get(actual, key));
+    }
     if (!same)
         fail_msg("%s\nis not in\n%s", text.data, json_dumps(actual, JSON_ENCODE_ANY));
     json_decref(wanted);

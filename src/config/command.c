@@ -38,8 +38,7 @@ const struct command_spec command_table[COMMAND_COUNT] = {
                         ONE_OFF | AS(JSONL),
                         {"lagtop replay night.jsonl.zst", "lagtop replay night.jsonl.zst --output json"},
                         .featured = " output with-history speed group groups config theme "},
-    [COMMAND_SERVE] = {"serve", "serve --listen HOST:PORT [OPTION]...",
-                       "Runs headless: metrics, an HTTP API and notifications.",
+    [COMMAND_SERVE] = {"serve", "serve [OPTION]...", "Runs headless: metrics, an HTTP API and notifications.",
                        .examples = {"lagtop serve -b kafka-1:9092 --listen 127.0.0.1:8000"},
                        .featured = " bootstrap-server command-config cluster groups exclude-groups interval "
                                    "record listen metrics webhook "},

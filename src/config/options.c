@@ -194,7 +194,9 @@ static bool load(struct loader *loader)
             settings_add(&loader->initial, row, row.spec->initial, row.spec->name);
     if (!load_program(loader) || !apply_places(loader, &options->defaults, &(struct settings){0}))
         return false;
-    return options->command == COMMAND_REPLAY || options->command == COMMAND_DEMO || open_clusters(loader);
+    bool needs_none = options->command == COMMAND_REPLAY || options->command == COMMAND_DEMO ||
+                      options->serve.test_notification;
+    return needs_none || open_clusters(loader);
 }
 
 static bool load_arguments(struct options *options, size_t argc, char *const argv[],

@@ -9,7 +9,7 @@
 #define EMAIL_TIMEOUT_MS (30 * SECOND_MS)
 
 enum {
-    SMTP_ANSWER_SECONDS = 15
+    GOODBYE_SECONDS = 1
 };
 
 struct delivery {
@@ -60,6 +60,17 @@ static void prepare_webhook(struct delivery *delivery, const struct target *targ
     curl_easy_setopt(delivery->handle, CURLOPT_TIMEOUT_MS, (long)WEBHOOK_TIMEOUT_MS);
 }
 
+/* libcurl blocks, beyond any timeout of the transfer, while it waits for the answer to QUIT. A mute server
+ * would hold up the other targets and the exit, and its trace is the one place to learn of that moment. */
+static int shorten_goodbye(CURL *handle, curl_infotype kind, const char *line, size_t length, void *context)
+{
+    (void)context;
+    static const char quit[] = "QUIT\r\n";
+    if (kind == CURLINFO_HEADER_OUT && length == strlen(quit) && memcmp(line, quit, length) == 0)
+        curl_easy_setopt(handle, CURLOPT_SERVER_RESPONSE_TIMEOUT, (long)GOODBYE_SECONDS);
+    return 0;
+}
+
 static void prepare_email(struct delivery *delivery, const struct target *target)
 {
     static const long levels[] = {
@@ -81,9 +92,9 @@ static void prepare_email(struct delivery *delivery, const struct target *target
     curl_easy_setopt(delivery->handle, CURLOPT_READFUNCTION, supply);
     curl_easy_setopt(delivery->handle, CURLOPT_READDATA, delivery);
     curl_easy_setopt(delivery->handle, CURLOPT_TIMEOUT_MS, (long)EMAIL_TIMEOUT_MS);
-    /* libcurl blocks while it waits for the answer to QUIT, beyond the timeout above. So bound that wait,
-     * and keep no session until it has gone dead. */
-    curl_easy_setopt(delivery->handle, CURLOPT_SERVER_RESPONSE_TIMEOUT, (long)SMTP_ANSWER_SECONDS);
+    curl_easy_setopt(delivery->handle, CURLOPT_DEBUGFUNCTION, shorten_goodbye);
+    curl_easy_setopt(delivery->handle, CURLOPT_VERBOSE, 1L);
+    /* A session that was kept would be dead by the next incident. */
     curl_easy_setopt(delivery->handle, CURLOPT_FORBID_REUSE, 1L);
 }
 

@@ -8,7 +8,6 @@
 #include "serve/routes.h"
 
 #include <curl/curl.h>
-#include <signal.h>
 
 struct serving {
     const struct site *site;
@@ -171,7 +170,6 @@ static int send_tests(const struct plan *plan, const struct options *options)
 
 int cmd_serve(const struct options *options)
 {
-    (void)signal(SIGPIPE, SIG_IGN);
     curl_global_init(CURL_GLOBAL_DEFAULT);
     struct service service = {.given = options};
     struct error error;

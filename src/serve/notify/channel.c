@@ -1,5 +1,6 @@
 #include "serve/notify/channel.h"
 
+#include "base/shared.h"
 #include "base/units.h"
 
 #include <string.h>
@@ -34,7 +35,7 @@ struct channel {
 
     struct message *first, *last;
     size_t count, bytes;
-    struct delivery *delivery; /* of `first`; or NULL */
+    const struct delivery *delivery; /* of `first`; or NULL */
     int64_t retry_at_ms, backoff_ms;
 };
 
@@ -112,24 +113,6 @@ static void compose_messages(struct channel *channel, int64_t now_ms)
     }
 }
 
-void channel_advance(struct channel *channel, int64_t now_ms)
-{
-    compose_messages(channel, now_ms);
-    if (channel->delivery || !channel->first || now_ms < channel->retry_at_ms)
-        return;
-    channel->delivery = delivery_new(channel->target, channel->first->body);
-    curl_easy_setopt(delivery_handle(channel->delivery), CURLOPT_PRIVATE, channel);
-    if (curl_multi_add_handle(channel->host->transfers, delivery_handle(channel->delivery)) != CURLM_OK)
-        mem_exhausted();
-}
-
-static void end_delivery(struct channel *channel)
-{
-    curl_multi_remove_handle(channel->host->transfers, delivery_handle(channel->delivery));
-    delivery_free(channel->delivery);
-    channel->delivery = NULL;
-}
-
 static void note_failure(struct channel *channel, const struct receipt *receipt, int64_t now_ms)
 {
     channel->host->health->notifications_failed++;
@@ -147,10 +130,13 @@ static void note_failure(struct channel *channel, const struct receipt *receipt,
         drop_oldest(channel, "it is too old");
 }
 
-void channel_finish(struct channel *channel, CURLcode result, int64_t now_ms)
+static void take_receipt(struct channel *channel, int64_t now_ms)
 {
-    struct receipt receipt = delivery_receipt(channel->delivery, result);
-    end_delivery(channel);
+    struct receipt receipt;
+    if (!channel->delivery || !delivery_take_receipt(channel->delivery, &receipt))
+        return;
+    shared_release(channel->delivery);
+    channel->delivery = NULL;
     if (!receipt.delivered) {
         note_failure(channel, &receipt, now_ms);
         return;
@@ -161,14 +147,22 @@ void channel_finish(struct channel *channel, CURLcode result, int64_t now_ms)
     remove_message(channel, NULL);
 }
 
+void channel_advance(struct channel *channel, int64_t now_ms)
+{
+    take_receipt(channel, now_ms);
+    compose_messages(channel, now_ms);
+    if (!channel->delivery && channel->first && now_ms >= channel->retry_at_ms)
+        channel->delivery = delivery_start(channel->target, channel->first->body);
+}
+
 void channel_hurry(struct channel *channel)
 {
     channel->digest_due_ms = channel->retry_at_ms = 0;
 }
 
-bool channel_is_sending(const struct channel *channel)
+int channel_fd(const struct channel *channel)
 {
-    return channel->delivery != NULL;
+    return channel->delivery ? delivery_fd(channel->delivery) : -1;
 }
 
 struct channel *channel_new(const struct channel_host *host, const struct target *target)
@@ -192,8 +186,7 @@ const struct target *channel_target(const struct channel *channel)
 
 void channel_free(struct channel *channel)
 {
-    if (channel->delivery)
-        end_delivery(channel);
+    shared_release(channel->delivery);
     size_t unsent = channel->count + channel->gathered.count;
     if (unsent)
         log_add(channel->host->log, LEVEL_ERROR, "%s: closed with %zu undelivered", channel->target->label,

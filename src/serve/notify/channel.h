@@ -9,7 +9,6 @@
 
 /* What the notifier lends to its channels. */
 struct channel_host {
-    CURLM *transfers;
     struct log *log;
     struct health *health;
 };
@@ -24,10 +23,9 @@ const struct target *channel_target(const struct channel *channel);
 void channel_free(struct channel *channel);
 
 void channel_observe(struct channel *channel, const struct snapshot *snapshot, int64_t now_ms);
-/* Starts whatever is due. A transfer's CURLINFO_PRIVATE is its channel. */
+/* Takes the receipt of an attempt that has ended, and starts whatever is due. */
 void channel_advance(struct channel *channel, int64_t now_ms);
-/* The transfer that it started has ended. */
-void channel_finish(struct channel *channel, CURLcode result, int64_t now_ms);
 /* Makes everything due now, for a last attempt. */
 void channel_hurry(struct channel *channel);
-bool channel_is_sending(const struct channel *channel);
+/* Readable when the attempt under way has ended; -1 if there is none. */
+int channel_fd(const struct channel *channel);

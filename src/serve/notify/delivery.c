@@ -1,18 +1,19 @@
 #include "serve/notify/delivery.h"
 
+#include "base/mailbox.h"
+#include "base/shared.h"
 #include "base/units.h"
 
+#include <curl/curl.h>
+#include <pthread.h>
 #include <string.h>
 #include <strings.h>
 
 #define WEBHOOK_TIMEOUT_MS (10 * SECOND_MS)
 #define EMAIL_TIMEOUT_MS (30 * SECOND_MS)
 
-enum {
-    GOODBYE_SECONDS = 1
-};
-
 struct delivery {
+    struct mailbox *receipts;
     CURL *handle;
     struct curl_slist *list; /* headers, or recipients */
     bool is_email;
@@ -60,17 +61,6 @@ static void prepare_webhook(struct delivery *delivery, const struct target *targ
     curl_easy_setopt(delivery->handle, CURLOPT_TIMEOUT_MS, (long)WEBHOOK_TIMEOUT_MS);
 }
 
-/* libcurl blocks, beyond any timeout of the transfer, while it waits for the answer to QUIT. A mute server
- * would hold up the other targets and the exit, and its trace is the one place to learn of that moment. */
-static int shorten_goodbye(CURL *handle, curl_infotype kind, const char *line, size_t length, void *context)
-{
-    (void)context;
-    static const char quit[] = "QUIT\r\n";
-    if (kind == CURLINFO_HEADER_OUT && length == strlen(quit) && memcmp(line, quit, length) == 0)
-        curl_easy_setopt(handle, CURLOPT_SERVER_RESPONSE_TIMEOUT, (long)GOODBYE_SECONDS);
-    return 0;
-}
-
 static void prepare_email(struct delivery *delivery, const struct target *target)
 {
     static const long levels[] = {
@@ -92,15 +82,22 @@ static void prepare_email(struct delivery *delivery, const struct target *target
     curl_easy_setopt(delivery->handle, CURLOPT_READFUNCTION, supply);
     curl_easy_setopt(delivery->handle, CURLOPT_READDATA, delivery);
     curl_easy_setopt(delivery->handle, CURLOPT_TIMEOUT_MS, (long)EMAIL_TIMEOUT_MS);
-    curl_easy_setopt(delivery->handle, CURLOPT_DEBUGFUNCTION, shorten_goodbye);
-    curl_easy_setopt(delivery->handle, CURLOPT_VERBOSE, 1L);
-    /* A session that was kept would be dead by the next incident. */
-    curl_easy_setopt(delivery->handle, CURLOPT_FORBID_REUSE, 1L);
+    /* The wait for the answer to QUIT knows no other limit. */
+    curl_easy_setopt(delivery->handle, CURLOPT_SERVER_RESPONSE_TIMEOUT, (long)(EMAIL_TIMEOUT_MS / SECOND_MS));
 }
 
-struct delivery *delivery_new(const struct target *target, const char *message)
+static void finish_delivery(void *block)
 {
-    struct delivery *delivery = mem_alloc(sizeof *delivery);
+    const struct delivery *delivery = block;
+    mailbox_free(delivery->receipts);
+    curl_slist_free_all(delivery->list);
+    free(delivery->message);
+}
+
+static struct delivery *prepare(const struct target *target, const char *message)
+{
+    struct delivery *delivery = shared_new(sizeof *delivery, finish_delivery);
+    delivery->receipts = mailbox_new(free);
     delivery->handle = curl_easy_init();
     if (!delivery->handle)
         mem_exhausted();
@@ -111,27 +108,10 @@ struct delivery *delivery_new(const struct target *target, const char *message)
     curl_easy_setopt(delivery->handle, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(delivery->handle, CURLOPT_ERRORBUFFER, delivery->fault);
     curl_easy_setopt(delivery->handle, CURLOPT_WRITEFUNCTION, discard);
-#if CURL_AT_LEAST_VERSION(7, 87, 0)
-    /* Or giving up would wait for a name lookup that hangs. */
-    curl_easy_setopt(delivery->handle, CURLOPT_QUICK_EXIT, 1L);
-#endif
     if (target->ca_file)
         curl_easy_setopt(delivery->handle, CURLOPT_CAINFO, target->ca_file);
     (delivery->is_email ? prepare_email : prepare_webhook)(delivery, target);
     return delivery;
-}
-
-void delivery_free(struct delivery *delivery)
-{
-    curl_easy_cleanup(delivery->handle);
-    curl_slist_free_all(delivery->list);
-    free(delivery->message);
-    free(delivery);
-}
-
-CURL *delivery_handle(const struct delivery *delivery)
-{
-    return delivery->handle;
 }
 
 static const char *cure_for(CURLcode result)
@@ -148,7 +128,7 @@ static const char *cure_for(CURLcode result)
     }
 }
 
-struct receipt delivery_receipt(const struct delivery *delivery, CURLcode result)
+static struct receipt receipt_for(const struct delivery *delivery, CURLcode result)
 {
     const long request_timeout = 408, too_many_requests = 429;
     long status = 0;
@@ -170,5 +150,52 @@ struct receipt delivery_receipt(const struct delivery *delivery, CURLcode result
                   cure_for(result));
     else if (!receipt.delivered)
         error_set(&receipt.failure, "the server answered %ld", status);
+    return receipt;
+}
+
+/* Takes a reference over. The receipt goes out before the goodbye, which may be slow. */
+static void *perform(void *context)
+{
+    struct delivery *delivery = context;
+    struct receipt receipt = receipt_for(delivery, curl_easy_perform(delivery->handle));
+    mailbox_put(delivery->receipts, mem_copy(&receipt, 1, sizeof receipt));
+    curl_easy_cleanup(delivery->handle);
+    shared_release(delivery);
+    return NULL;
+}
+
+const struct delivery *delivery_start(const struct target *target, const char *message)
+{
+    struct delivery *delivery = prepare(target, message);
+    shared_retain(delivery);
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, perform, delivery) == 0)
+        pthread_detach(thread);
+    else
+        perform(delivery); /* holding the others up is better than telling nobody */
+    return delivery;
+}
+
+int delivery_fd(const struct delivery *delivery)
+{
+    return mailbox_fd(delivery->receipts);
+}
+
+bool delivery_take_receipt(const struct delivery *delivery, struct receipt *receipt)
+{
+    struct receipt *taken = mailbox_take(delivery->receipts);
+    if (!taken)
+        return false;
+    *receipt = *taken;
+    free(taken);
+    return true;
+}
+
+struct receipt delivery_attempt(const struct target *target, const char *message)
+{
+    struct delivery *delivery = prepare(target, message);
+    struct receipt receipt = receipt_for(delivery, curl_easy_perform(delivery->handle));
+    curl_easy_cleanup(delivery->handle);
+    shared_release(delivery);
     return receipt;
 }

@@ -1,9 +1,8 @@
-/* One attempt to deliver one message, as a libcurl transfer that the caller drives. */
+/* One attempt to deliver one message. It runs on a thread of its own, since libcurl blocks at the end of a
+ * mail even in its multi interface, and one slow server must not hold up the other targets or the exit. */
 #pragma once
 
 #include "serve/notify/plan.h"
-
-#include <curl/curl.h>
 
 struct delivery;
 
@@ -14,8 +13,13 @@ struct receipt {
     struct error failure;   /* holds no secret */
 };
 
-/* Keeps no pointer to its arguments. */
-struct delivery *delivery_new(const struct target *target, const char *message);
-void delivery_free(struct delivery *delivery);
-CURL *delivery_handle(const struct delivery *delivery);
-struct receipt delivery_receipt(const struct delivery *delivery, CURLcode result);
+/* Keeps no pointer to its arguments. The delivery is a shared block (base/shared.h): release it at any time,
+ * and the attempt runs its course unheard. */
+const struct delivery *delivery_start(const struct target *target, const char *message);
+/* Readable when the attempt has ended. */
+int delivery_fd(const struct delivery *delivery);
+/* False while it goes on. Gives the receipt once. */
+bool delivery_take_receipt(const struct delivery *delivery, struct receipt *receipt);
+
+/* The same on the caller's thread. */
+struct receipt delivery_attempt(const struct target *target, const char *message);

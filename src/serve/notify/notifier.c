@@ -6,12 +6,13 @@
 #include "base/units.h"
 #include "serve/notify/channel.h"
 
+#include <poll.h>
 #include <pthread.h>
 
 #define LAST_CHANCE_MS (2 * SECOND_MS)
 
 enum {
-    TURN_MS = 250 /* how late a retry or a digest may be */
+    TURN_MS = 250 /* how late a retry, a digest or the stop may be */
 };
 
 struct notifier {
@@ -73,25 +74,24 @@ static void read_mail(struct notifier *notifier)
 /* Returns whether anything is being sent. */
 static bool advance(struct notifier *notifier)
 {
-    int count = 0;
-    curl_multi_perform(notifier->host.transfers, &count);
     int64_t now_ms = clock_now_ms(&notifier->clock);
-    for (const CURLMsg *ended; (ended = curl_multi_info_read(notifier->host.transfers, &count));) {
-        char *channel = NULL;
-        curl_easy_getinfo(ended->easy_handle, CURLINFO_PRIVATE, &channel);
-        channel_finish((void *)channel, ended->data.result, now_ms);
-    }
     bool sending = false;
     vec_each(channel, &notifier->channels) {
         channel_advance(*channel, now_ms);
-        sending = sending || channel_is_sending(*channel);
+        sending = sending || channel_fd(*channel) >= 0;
     }
     return sending;
 }
 
 static void await_work(struct notifier *notifier)
 {
-    curl_multi_poll(notifier->host.transfers, NULL, 0, TURN_MS, NULL);
+    VEC(struct pollfd) waits = {0};
+    vec_push(&waits, (struct pollfd){.fd = mailbox_fd(notifier->plans), .events = POLLIN});
+    vec_push(&waits, (struct pollfd){.fd = mailbox_fd(notifier->snapshots), .events = POLLIN});
+    vec_each(channel, &notifier->channels)
+        vec_push(&waits, (struct pollfd){.fd = channel_fd(*channel), .events = POLLIN});
+    poll(waits.items, waits.count, TURN_MS);
+    vec_free(&waits);
 }
 
 static void *run(void *context)
@@ -114,7 +114,6 @@ static void *run(void *context)
 
 static void free_notifier(struct notifier *notifier)
 {
-    curl_multi_cleanup(notifier->host.transfers);
     mailbox_free(notifier->plans);
     mailbox_free(notifier->snapshots);
     free(notifier);
@@ -125,12 +124,12 @@ struct notifier *notifier_start(const struct clock *clock, struct log *log, stru
 {
     struct notifier *notifier = mem_alloc(sizeof *notifier);
     notifier->clock = *clock;
-    notifier->host = (struct channel_host){curl_multi_init(), log, health};
+    notifier->host = (struct channel_host){log, health};
     notifier->plans = mailbox_new(shared_drop);
     notifier->snapshots = mailbox_new(shared_drop);
-    if (notifier->host.transfers && pthread_create(&notifier->thread, NULL, run, notifier) == 0)
+    if (pthread_create(&notifier->thread, NULL, run, notifier) == 0)
         return notifier;
-    error_set(error, "cannot start the notifier: out of threads or file descriptors");
+    error_set(error, "cannot start the notifier: out of threads");
     free_notifier(notifier);
     return NULL;
 }
@@ -140,34 +139,25 @@ void notifier_stop(struct notifier *notifier)
     if (!notifier)
         return;
     notifier->stopping = true;
-    curl_multi_wakeup(notifier->host.transfers);
     pthread_join(notifier->thread, NULL);
     free_notifier(notifier);
 }
 
-static void post(struct notifier *notifier, struct mailbox *mailbox, const void *block)
-{
-    mailbox_put(mailbox, (void *)shared_retain(block));
-    curl_multi_wakeup(notifier->host.transfers);
-}
-
 void notifier_set_plan(struct notifier *notifier, const struct plan *plan)
 {
-    post(notifier, notifier->plans, plan);
+    mailbox_put(notifier->plans, (void *)shared_retain(plan));
 }
 
 void notifier_observe(struct notifier *notifier, const struct snapshot *snapshot)
 {
-    post(notifier, notifier->snapshots, snapshot);
+    mailbox_put(notifier->snapshots, (void *)shared_retain(snapshot));
 }
 
 static bool send_now(const struct target *target, const struct notice *notice, struct error *error)
 {
     struct buffer message = {0};
     target_compose(&message, target, &(struct news){.items = &notice, .count = 1});
-    struct delivery *delivery = delivery_new(target, buffer_text(&message));
-    struct receipt receipt = delivery_receipt(delivery, curl_easy_perform(delivery_handle(delivery)));
-    delivery_free(delivery);
+    struct receipt receipt = delivery_attempt(target, buffer_text(&message));
     buffer_free(&message);
     shared_release(notice);
     *error = receipt.failure;

@@ -2,6 +2,8 @@
 #include "serve/notify/channel.h"
 #include "serve/notify/email.h"
 
+#include <poll.h>
+
 static struct news news_of(const char *name, size_t count)
 {
     struct news news = {0};
@@ -120,15 +122,14 @@ static void an_email_is_short_lines_of_ascii_whatever_the_name(void **state)
     buffer_free(&name);
 }
 
-/* The channel's transfers are never driven, so nothing leaves the process and nothing is ever delivered. */
+/* The target has no URL, so every attempt fails at once; and time stands still, so none is repeated. */
 static void the_queue_of_a_dead_webhook_is_bounded(void **state)
 {
     (void)state;
     struct clock clock = clock_start();
     struct health health = {0};
-    struct channel_host host = {curl_multi_init(), log_new(&clock, NULL), &health};
-    struct target target = {
-        .url = "http://127.0.0.1/", .label = "webhook", .interest.severity = SEVERITY_WARN};
+    struct channel_host host = {log_new(&clock, NULL), &health};
+    struct target target = {.label = "webhook", .interest.severity = SEVERITY_WARN};
     struct error error;
     target.form = template_parse("[]", "t.json", &error);
     struct channel *channel = channel_new(&host, &target);
@@ -138,13 +139,17 @@ static void the_queue_of_a_dead_webhook_is_bounded(void **state)
         channel_advance(channel, NOW_MS);
         shared_release(scene);
     }
+    while (channel_fd(channel) >= 0) {
+        poll(&(struct pollfd){.fd = channel_fd(channel), .events = POLLIN}, 1, -1);
+        channel_advance(channel, NOW_MS);
+    }
+    assert_int_equal(health.notifications_failed, 1);
     assert_int_equal(health.notifications_pending, 10000);
     assert_int_equal(health.notifications_dropped, 5);
     channel_free(channel);
     assert_int_equal(health.notifications_pending, 0);
     template_free(target.form);
     log_free(host.log);
-    curl_multi_cleanup(host.transfers);
 }
 
 int main(void)

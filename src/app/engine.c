@@ -137,6 +137,8 @@ static void publish(struct engine *engine, bool is_news)
 static void on_tick(void *context, int64_t time_ms)
 {
     struct engine *engine = context;
+    if (engine->stopped)
+        return;
     judge(engine, time_ms);
     if (engine->options->format == FORMAT_JSONL)
         publish(engine, true);

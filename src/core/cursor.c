@@ -111,6 +111,7 @@ void cursor_add_past(struct cursor *cursor, struct point point, int density)
         return;
     cursor->went_back |= point.offset > readings->anchor_offset;
     cursor->growing_since_ms = 0;
+    cursor->stalled = false;
     size_t moved = series_run_start(readings, readings->count - 1);
     if (moved)
         cursor->active_ms = max64(cursor->active_ms, series_point(readings, moved).time_ms);

@@ -54,7 +54,7 @@ struct group {
     const char *error;
     int64_t gone_ms;
     int64_t client_lag_max, client_lag_max_ms;
-    bool has_past;
+
     struct override override;
 
     bool waiting;   /* some cursor is */

@@ -31,15 +31,9 @@ static void intake_brokers(struct cluster *cluster, const struct sample *sample)
 
 static void intake_hindsight(struct cluster *cluster, const struct sample *sample)
 {
-    bool was_busy = cluster->hindsight.groups_done < cluster->hindsight.groups_wanted;
     shared_release(cluster->hindsight.note);
     cluster->hindsight = sample->hindsight;
     cluster->hindsight.note = shared_text(sample->hindsight.note);
-    if (!was_busy || sample->hindsight.groups_done < sample->hindsight.groups_wanted)
-        return;
-    /* Verdicts that waited for more of the past need wait no longer. */
-    vec_each(group, &cluster->groups)
-        (*group)->changed |= (*group)->view && (*group)->view->reason == REASON_WATCHING;
 }
 
 static void intake_probe(struct cluster *cluster, const struct sample *sample)

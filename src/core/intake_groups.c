@@ -118,7 +118,7 @@ static void add_past_commits(struct finder *finder, const struct sample *sample)
         if (cursor && item->offset >= 0)
             cursor_add_past(cursor, point, cluster_density(finder->topics.cluster));
     }
-    finder->group->has_past = finder->group->changed = true;
+    finder->group->changed = true;
     finder->group->trend.step_ms = 0;
 }
 

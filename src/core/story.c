@@ -22,6 +22,11 @@ static void put_owner(struct buffer *out, const struct partition_view *partition
         buffer_printf(out, " on %s", member->host + (*member->host == '/'));
 }
 
+static void put_rate(struct buffer *out, double rate)
+{
+    buffer_puts(out, isnan(rate) ? "?" : units_rate(rate).text);
+}
+
 static void put_field(struct buffer *out, const struct story *story, char field)
 {
     const struct group_view *group = story->group;
@@ -73,10 +78,10 @@ static void put_field(struct buffer *out, const struct story *story, char field)
         buffer_printf(out, "%s%s", precision_mark(group->precision), units_roughly(group->lag_seconds).text);
         break;
     case 'I':
-        buffer_puts(out, units_rate(group->in_rate).text);
+        put_rate(out, group->in_rate);
         break;
     case 'O':
-        buffer_puts(out, units_rate(group->out_rate).text);
+        put_rate(out, group->out_rate);
         break;
     default:
         break;

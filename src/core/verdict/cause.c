@@ -56,10 +56,15 @@ static void count_owners(struct trouble *trouble)
     }
 }
 
-static double baseline(const struct series *series, int64_t since_ms)
+static void add_baseline(struct trouble *trouble, const struct finding *finding)
 {
-    int64_t from_ms = series_unbroken_since(series, since_ms - BASELINE_MS, since_ms);
-    return since_ms - from_ms >= SHORTEST_BASELINE_MS ? series_rate(series, from_ms, since_ms) : NAN;
+    const struct series *ends = &finding->partition->ends, *readings = &finding->cursor->readings;
+    int64_t to_ms = trouble->view->since_ms;
+    int64_t from_ms =
+        series_unbroken_since(ends, series_unbroken_since(readings, to_ms - BASELINE_MS, to_ms), to_ms);
+    bool is_known = to_ms - from_ms >= SHORTEST_BASELINE_MS;
+    trouble->in_before += is_known ? series_rate(ends, from_ms, to_ms) : NAN;
+    trouble->out_before += is_known ? series_rate(readings, from_ms, to_ms) : NAN;
 }
 
 static struct trouble survey(struct hearing *hearing)
@@ -73,8 +78,7 @@ static struct trouble survey(struct hearing *hearing)
         trouble.count++;
         trouble.has_one_leader &=
             finding->view->leader != UNKNOWN && finding->view->leader == view->worst->leader;
-        trouble.in_before += baseline(&finding->partition->ends, view->since_ms);
-        trouble.out_before += baseline(&finding->cursor->readings, view->since_ms);
+        add_baseline(&trouble, finding);
         trouble.in_now += fmax(finding->in_rate, 0);
         trouble.out_now += fmax(finding->out_rate, 0);
     }

@@ -7,7 +7,7 @@
 #define LEAST_RISE_SECONDS 10.0
 #define LEAST_RISE_SHARE 0.02 /* of the input over the same span */
 #define LEAST_THIRD_SHARE 0.1 /* of the rise, in each third of the span */
-#define NOISE_DEVIATIONS 3.0  /* of records that arrive and leave at random */
+#define NOISE_DEVIATIONS 3.0  /* of a backlog whose records arrive at random */
 #define QUICK_DRAIN_SHARE 0.15
 #define SLOW_DRAIN_SECONDS 15.0
 
@@ -56,10 +56,16 @@ static int64_t comparable_since(const struct hearing *hearing, struct lane lane,
 {
     for (size_t i = 0; i < lane.count; i++) {
         const struct finding *finding = lane.findings[i];
+        from_ms = max64(from_ms, min64(finding->cursor->blind_until_ms, finding->at_ms));
         from_ms = series_unbroken_since(&finding->cursor->readings, from_ms, finding->at_ms);
         from_ms = series_unbroken_since(&finding->partition->ends, from_ms, finding->at_ms);
     }
-    return lane.count == 1 ? resumed_ms(hearing, lane.findings[0], from_ms) : from_ms;
+    /* Of partitions that take turns, each stands at times. It was a stall only if all did. */
+    int64_t first_resumed_ms = INT64_MAX;
+    for (size_t i = 0; i < lane.count; i++)
+        if (!lane.findings[i]->in_turn)
+            first_resumed_ms = min64(first_resumed_ms, resumed_ms(hearing, lane.findings[i], from_ms));
+    return first_resumed_ms == INT64_MAX ? from_ms : first_resumed_ms;
 }
 
 struct stretch {
@@ -86,10 +92,10 @@ static double seconds_of(struct stretch stretch)
 static bool lag_keeps_rising(const struct hearing *hearing, struct lane lane, struct stretch stretch)
 {
     double least = fmax(LEAST_RISE_SECONDS, LEAST_RISE_SHARE * seconds_of(stretch)) * stretch.input;
-    double chance = NOISE_DEVIATIONS * sqrt(2 * stretch.input * seconds_of(stretch));
+    double before = lag_at(hearing, lane, stretch.from_ms),
+           chance = NOISE_DEVIATIONS * sqrt(2 * before + stretch.rise);
     if (!(stretch.rise > fmax(fmax(least, chance), LARGEST_RESIDUE)))
         return false;
-    double before = lag_at(hearing, lane, stretch.from_ms);
     for (int64_t third = 1; third <= 3; third++) {
         double after = lag_at(hearing, lane, stretch.from_ms + (stretch.to_ms - stretch.from_ms) * third / 3);
         if (!(after - before >= LEAST_THIRD_SHARE * stretch.rise))
@@ -115,12 +121,15 @@ static bool delay_rises(struct lane lane, struct stretch stretch)
     return !(delay_change_seconds(lane, stretch) < LEAST_RISE_SECONDS / 2);
 }
 
-static bool delay_is_steady(const struct hearing *hearing, struct lane lane, struct stretch stretch)
+/* Where it cannot be told, the answer is `otherwise`. */
+static bool delay_is_steady(const struct hearing *hearing, struct lane lane, struct stretch stretch,
+                            bool otherwise)
 {
     double noise_seconds = fmin(units_seconds(hearing->rhythm_ms), seconds_of(stretch) / 10);
-    return stretch.to_ms - stretch.from_ms >= hearing->window_ms &&
-           fabs(delay_change_seconds(lane, stretch)) <
-               fmax(LEAST_RISE_SHARE * seconds_of(stretch), noise_seconds);
+    double change = delay_change_seconds(lane, stretch);
+    if (stretch.to_ms - stretch.from_ms < hearing->window_ms || isnan(change))
+        return otherwise;
+    return fabs(change) < fmax(LEAST_RISE_SHARE * seconds_of(stretch), noise_seconds);
 }
 
 static double net_drain(struct lane lane, double *input)
@@ -153,7 +162,8 @@ enum course growth_course(const struct hearing *hearing, struct lane lane, doubl
     double input = 0;
     *drain = net_drain(lane, &input);
     struct stretch recent = {.from_ms = max64(earliest_ms, to_ms - hearing->window_ms), .to_ms = to_ms};
-    if (*drain > QUICK_DRAIN_SHARE * input && !delay_is_steady(hearing, lane, recent))
+    bool steady = delay_is_steady(hearing, lane, recent, false);
+    if (*drain > QUICK_DRAIN_SHARE * input && !steady)
         return COURSE_DRAINING;
 
     for (size_t i = 0; i < COUNT_OF(spans) && to_ms > earliest_ms; i++) {
@@ -163,8 +173,8 @@ enum course growth_course(const struct hearing *hearing, struct lane lane, doubl
         if (is_long_enough && lag_keeps_rising(hearing, lane, stretch) && delay_rises(lane, stretch))
             return COURSE_RISING;
         double least = is_long_enough ? SLOW_DRAIN_SECONDS : QUICK_DRAIN_SHARE * seconds_of(stretch) + 2;
-        if (-stretch.rise > least * stretch.input && (*drain > 0 || !is_long_enough) &&
-            !delay_is_steady(hearing, lane, stretch)) {
+        steady = delay_is_steady(hearing, lane, stretch, steady);
+        if (-stretch.rise > least * stretch.input && (*drain > 0 || !is_long_enough) && !steady) {
             *drain = -stretch.rise / seconds_of(stretch);
             return COURSE_DRAINING;
         }

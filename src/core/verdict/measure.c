@@ -17,7 +17,9 @@ static int64_t wait_before(const struct cursor *cursor, struct point first, stru
 {
     int64_t until_ms = last.past ? next.time_ms : min64(next.time_ms, last.time_ms + UNSEEN_WAIT_MS);
     struct birth unread = partition_birth(cursor_partition(cursor), first.offset);
-    return max64(until_ms - max64(first.time_ms, unread.time_ms), 0);
+    int64_t from_ms =
+        unread.precision == PRECISION_AT_LEAST ? first.time_ms : max64(first.time_ms, unread.time_ms);
+    return max64(until_ms - from_ms, 0);
 }
 
 /* The second longest of the last few waits: one stall teaches nothing, but a habit does. */
@@ -56,7 +58,7 @@ static int64_t group_rhythm_ms(const struct hearing *hearing)
             sorted[at] = sorted[at - 1];
         sorted[at] = rhythm_ms;
     }
-    return count ? sorted[count / 2] : UNKNOWN;
+    return count ? sorted[(count - 1) / 2] : UNKNOWN;
 }
 
 /* From one commit to another where it can be, since commits move in steps. */
@@ -177,15 +179,24 @@ static void measure_commit(struct finding *finding)
     }
 }
 
+/* Over the span that output is known for, where there is one, so that the two can be compared. */
+static double in_rate(const struct hearing *hearing, const struct finding *finding)
+{
+    const struct cursor *cursor = finding->cursor;
+    int64_t from_ms = cursor->read_ms - hearing->window_ms;
+    if (cursor->readings.count > 1)
+        from_ms = max64(from_ms, series_point(&cursor->readings, 0).time_ms);
+    return series_rate(&finding->partition->ends, from_ms, cursor->read_ms);
+}
+
 void measure_all(struct hearing *hearing)
 {
     hearing->cadence_ms = group_cadence_ms(hearing->group);
     hearing->rhythm_ms = group_rhythm_ms(hearing);
-    hearing->window_ms = max64(RATE_WINDOW_MS, max64(3 * hearing->rhythm_ms, 2 * hearing->cadence_ms));
+    hearing->window_ms = max64(RATE_WINDOW_MS, 3 * max64(hearing->rhythm_ms, hearing->cadence_ms));
     findings_each(finding, hearing) {
         const struct cursor *cursor = finding->cursor;
-        finding->in_rate =
-            series_rate(&finding->partition->ends, cursor->read_ms - hearing->window_ms, cursor->read_ms);
+        finding->in_rate = in_rate(hearing, finding);
         finding->out_rate = NAN;
         finding->measured = cursor->committed != UNKNOWN && cursor->readings.count &&
                             cursor->incarnation == finding->partition->incarnation;

@@ -76,14 +76,10 @@ static bool stays_beyond_the_end(const struct finding *finding)
 /* Until its rhythm is known, a group may only be between two rare commits. */
 static bool may_commit_rarely(const struct hearing *hearing, const struct finding *finding)
 {
-    const struct sample_hindsight *hindsight = &hearing->cluster->hindsight;
-    bool past_is_in = hearing->group->has_past && hindsight->groups_done >= hindsight->groups_wanted;
-    if (hearing->rhythm_ms != UNKNOWN || !(finding->in_rate > 0))
-        return false;
-    if (finding->cursor->member || has_owner(hearing, finding))
-        return finding->age_seconds < LONGEST_COMMIT_INTERVAL_SECONDS;
-    return (!past_is_in || finding->seen_moving) &&
-           finding->age_seconds < LONGEST_CHECKPOINT_INTERVAL_SECONDS;
+    bool has_had_members = finding->cursor->member || has_owner(hearing, finding);
+    return hearing->rhythm_ms == UNKNOWN && finding->in_rate > 0 &&
+           finding->age_seconds <
+               (has_had_members ? LONGEST_COMMIT_INTERVAL_SECONDS : LONGEST_CHECKPOINT_INTERVAL_SECONDS);
 }
 
 static int64_t patience_ms(const struct hearing *hearing, const struct finding *finding)
@@ -322,7 +318,7 @@ static void rule_on_freshness(const struct hearing *hearing, struct finding *fin
             hearing->now_ms - group->rebalancing_ms >= max64(LONG_REBALANCE_MS, group->override.grace_ms);
         rule(finding, STATUS_REBALANCING, is_long ? SEVERITY_WARN : SEVERITY_OK, group->rebalancing_ms);
     }
-    if (is_stale || failure || cursor->doubted) {
+    if (cursor->doubted || (finding->view->status == STATUS_UNKNOWN && (is_stale || failure))) {
         finding->view->in_rate = finding->view->out_rate = NAN;
         finding->drain = 0;
     }

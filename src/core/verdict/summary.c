@@ -149,7 +149,8 @@ void summary_of_status(struct hearing *hearing)
     view->severity = view->worst->severity;
     view->reason = view->worst->reason;
     findings_each(finding, hearing) {
-        if (finding->view->status != view->status || finding->view->severity != view->severity)
+        if (finding->view->status != view->status || finding->view->severity != view->severity ||
+            (view->status == STATUS_UNKNOWN && finding->view->reason != view->reason))
             continue;
         view->evidence.troubled++;
         int64_t since_ms = view->reason == REASON_WATCHING ? finding->stood_ms : finding->view->since_ms;

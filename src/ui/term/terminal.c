@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <term.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -70,30 +71,36 @@ bool terminal_adopt_locale(void)
     return text_equal(nl_langinfo(CODESET), "UTF-8") && font_has_blocks;
 }
 
-/* NULL if terminfo lacks the entry, or the entry cannot address the cursor. */
-static SCREEN *try_screen(const char *type)
+/* Terminfo has the entry, and it can address the cursor. */
+static bool is_drawable(const char *type)
 {
-    SCREEN *screen = newterm(type, stdout, stdin);
-    if (screen && !tigetstr("cup")) {
-        endwin();
-        delscreen(screen);
-        return NULL;
-    }
-    return screen;
+    int status = 0;
+    if (setupterm(type, STDOUT_FILENO, &status) != OK)
+        return false;
+    bool drawable = tigetstr("cup") != NULL;
+    del_curterm(cur_term);
+    return drawable;
 }
 
-static SCREEN *open_screen(const char **stand_in)
+/* NULL if there is none. */
+static const char *choose_type(void)
 {
-    static const char *const fallbacks[] = {"xterm-256color", "xterm", "vt100"};
+    const char *const types[] = {terminal_type(), "xterm-256color", "xterm", "vt100"};
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if (is_drawable(types[i]))
+            return types[i];
+    return NULL;
+}
+
+static SCREEN *open_screen(const char *type)
+{
     /* ncurses would install handlers for these, which are the caller's and not safe in its hands. */
     struct sigaction on_interrupt, on_terminate;
     sigaction(SIGINT, NULL, &on_interrupt);
     sigaction(SIGTERM, NULL, &on_terminate);
     use_env(FALSE); /* an exported LINES or COLUMNS goes stale at the first resize */
     use_tioctl(TRUE);
-    SCREEN *screen = try_screen(terminal_type());
-    for (size_t i = 0; !screen && i < COUNT_OF(fallbacks); i++)
-        screen = try_screen(*stand_in = fallbacks[i]);
+    SCREEN *screen = newterm(type, stdout, stdin);
     sigaction(SIGINT, &on_interrupt, NULL);
     sigaction(SIGTERM, &on_terminate, NULL);
     return screen;
@@ -180,8 +187,8 @@ static void set_modes(void)
 struct terminal *terminal_open(const struct theme *theme, bool mouse, struct log *log, struct error *error)
 {
     signals_install();
-    const char *stand_in = NULL;
-    SCREEN *screen = open_screen(&stand_in);
+    const char *type = choose_type();
+    SCREEN *screen = type ? open_screen(type) : NULL;
     if (!screen) {
         signals_remove();
         error_set(error,
@@ -192,7 +199,7 @@ struct terminal *terminal_open(const struct theme *theme, bool mouse, struct log
     }
     struct terminal *terminal = mem_alloc(sizeof *terminal);
     terminal->screen = screen;
-    terminal->stand_in = stand_in;
+    terminal->stand_in = text_equal(type, terminal_type()) ? NULL : type;
     terminal->mouse = mouse;
     prepare_reset(terminal);
     set_modes();
@@ -235,9 +242,9 @@ void terminal_fit(struct terminal *terminal, struct grid *grid)
     (void)terminal;
     struct winsize size;
     if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col) {
-        int rows = min_int(size.ws_row, LARGEST_SIDE), columns = min_int(size.ws_col, LARGEST_SIDE);
-        if (is_term_resized(rows, columns)) {
-            resize_term(rows, columns);
+        int height = min_int(size.ws_row, LARGEST_SIDE), width = min_int(size.ws_col, LARGEST_SIDE);
+        if (is_term_resized(height, width)) {
+            resize_term(height, width);
             clearok(curscr, TRUE);
         }
     }

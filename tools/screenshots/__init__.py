@@ -1,0 +1,1 @@
+"""Makes the pictures in screenshots/. Run it through scripts/screenshots."""

@@ -47,7 +47,8 @@ static void merge_commits(struct collector *collector, struct group *group,
         if (kept)
             vec_push(&news, *kept);
         else if (topic && !item->err && item->offset >= 0 && item->partition >= 0)
-            vec_push(&news, (struct position){topic, item->offset, item->partition, UNKNOWN, false});
+            vec_push(&news, (struct position){
+                                .topic = topic, .committed = item->offset, .partition = item->partition});
     }
     groups_merge(collector, group, &news, POSITION_COMMITTED);
 }

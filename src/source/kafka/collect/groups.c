@@ -94,7 +94,7 @@ static struct position combine(const struct position *old, const struct position
                                enum position_field field)
 {
     const struct position *either = old ? old : news;
-    struct position position = {either->topic, UNKNOWN, either->partition, UNKNOWN, false};
+    struct position position = {either->topic, UNKNOWN, either->partition, .owner = UNKNOWN};
     if (old)
         position = *old;
     if (field == POSITION_OWNER) {
@@ -229,8 +229,13 @@ void groups_tell_commits(struct collector *collector, struct group *group, enum 
     free(items);
 
     logs_want(collector, group);
-    vec_each(position, &group->positions)
+    vec_each(position, &group->positions) {
+        if (position->moved)
+            position->still = 0;
+        else if (position->still < MOST_STILL)
+            position->still++;
         position->moved = false;
+    }
 }
 
 void groups_tell_failure(struct collector *collector, struct group *group, enum reason reason,

@@ -20,7 +20,7 @@ enum {
     PARTITIONS_PER_LEADER = 8 * OFFSETS_PER_REQUEST,
 };
 
-static const int64_t LINGER_MS = 300;
+static const int64_t LINGER_MS = 300, FIRST_LINGER_MS = 700;
 static const int64_t LONGEST_SLOW_MS = MINUTE_MS;
 
 struct wanted {
@@ -91,17 +91,41 @@ static void want(struct collector *collector, struct topic *topic, int32_t parti
     log->wants |= (uint8_t)(1 << offset);
 }
 
-static void want_position(struct collector *collector, const struct position *position, int64_t slow_due_ms)
+/* When a group's starts and stable offsets are read. */
+struct cadence {
+    int64_t start_due_ms, stable_due_ms; /* those asked for no later are due */
+    int64_t still_refreshes;             /* that a commit must have stood for; this one included */
+};
+
+static int64_t slow_period_ms(int64_t period_ms)
+{
+    return min64(SLOW_REFRESHES * period_ms - period_ms / 2, LONGEST_SLOW_MS);
+}
+
+/* Being on screen hurries a healthy group's lag, and nothing else. */
+static struct cadence cadence_of(const struct collector *collector, const struct group *group, int64_t now_ms)
+{
+    const int64_t period_ms = schedule_period_ms(collector, group);
+    const int64_t calm_ms =
+        group->troubled ? period_ms : max64(period_ms, collector->schedule.quiet_period_ms);
+    struct cadence cadence = {now_ms - slow_period_ms(calm_ms), now_ms - slow_period_ms(period_ms),
+                              min64(calm_ms * 2 / 3 / period_ms, MOST_STILL)};
+    /* A single reading shows a transaction in the way only if the past is rebuilt too. */
+    if (!collector->pictured)
+        cadence.still_refreshes = collector->options->history_ms > 0 ? 0 : INT64_MAX;
+    return cadence;
+}
+
+static void want_position(struct collector *collector, const struct position *position,
+                          const struct cadence *cadence)
 {
     struct partition_log *log = &position->topic->logs[position->partition];
     want(collector, position->topic, position->partition, LOG_END);
-    if (log->start_ms <= slow_due_ms)
+    if (log->start_ms <= cadence->start_due_ms)
         want(collector, position->topic, position->partition, LOG_START);
-
-    /* A single reading shows a transaction in the way only if the past is rebuilt too. */
-    const bool can_tell = collector->pictured || collector->options->history_ms > 0;
-    const bool stable_due = log->in_transaction || log->stable_ms <= slow_due_ms;
-    if (position->committed != UNKNOWN && !position->moved && stable_due && can_tell)
+    const bool stands =
+        position->committed != UNKNOWN && !position->moved && position->still + 1 >= cadence->still_refreshes;
+    if (stands && (log->in_transaction || log->stable_ms <= cadence->stable_due_ms))
         log->still_commit = min64(log->still_commit, position->committed);
 }
 
@@ -123,14 +147,13 @@ void logs_want(struct collector *collector, struct group *group)
     }
     group->gained_positions = false;
 
-    const int64_t period_ms = schedule_period_ms(collector, group);
-    const int64_t slow_due_ms = now_ms - min64(SLOW_REFRESHES * period_ms - period_ms / 2, LONGEST_SLOW_MS);
+    const struct cadence cadence = cadence_of(collector, group, now_ms);
     struct offset_list unknown = {0};
     vec_each(position, &group->positions) {
         struct topic *topic = position->topic;
         topics_announce(collector, topic);
         if (topic_has_partition(topic, position->partition))
-            want_position(collector, position, slow_due_ms);
+            want_position(collector, position, &cadence);
         else if (!group->awaits_layout_ms && topic->absence != REASON_NOT_FOUND)
             add_offset(&unknown, topic, position->partition, UNKNOWN,
                        topic->absence == REASON_DENIED ? REASON_DENIED : REASON_NOT_FOUND);
@@ -371,7 +394,8 @@ void logs_step(struct collector *collector, bool more_to_come)
 {
     struct logs *logs = collector->logs;
     struct batch batch = {.now_ms = collector_now_ms(collector)};
-    if (logs->wanted.count == 0 || (more_to_come && batch.now_ms - logs->wanted_ms < LINGER_MS))
+    const int64_t linger_ms = collector->pictured ? LINGER_MS : FIRST_LINGER_MS;
+    if (logs->wanted.count == 0 || (more_to_come && batch.now_ms - logs->wanted_ms < linger_ms))
         return;
     vec_each(broker, &collector->brokers)
         (*broker)->lookup_room = (*broker)->lookups_in_flight > 0 ? 0 : PARTITIONS_PER_LEADER;

@@ -55,7 +55,8 @@ static uint64_t hash_description(const struct description *description)
 static void add_member(struct collector *collector, struct group *group, const struct sample_member *member,
                        struct positions *owned)
 {
-    struct position position = {.committed = UNKNOWN, .owner = (int32_t)(group->members.count & 0x3fffffff)};
+    struct position position = {.committed = UNKNOWN,
+                                .owner = (int32_t)(group->members.count & MOST_MEMBERS)};
     for (size_t i = 0; i < member->assigned_count; i++) {
         const struct sample_partition *assigned = &member->assigned[i];
         if (i == 0 || strcmp(assigned->topic, assigned[-1].topic) != 0)

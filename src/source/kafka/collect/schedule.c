@@ -22,14 +22,16 @@ static const int64_t LOOK_PERIOD_MS = 100, RETRY_PAUSE_MS = 200;
 static const int64_t DENIED_PERIOD_MS = MINUTE_MS;
 static const int64_t LONGEST_RETRY_MS = 10 * SECOND_MS;
 
-/* Followed commits are checked against the coordinator, which is the authority, and members are described
- * where no census gives them, at these ages. */
+/* Followed commits are checked against the coordinator, which is the authority, at these ages. */
+static const int64_t RECONCILE_MS = 5 * MINUTE_MS, TROUBLED_RECONCILE_MS = 30 * SECOND_MS;
+
+/* Where no census gives the members, they are described at these ages. The offsets topic shows a change. */
 static const struct upkeep {
-    int64_t reconcile_ms, describe_ms, describe_followed_ms;
+    int64_t describe_ms, describe_followed_ms;
 } UPKEEP[] = {
-    [ATTENTION_QUIET] = {5 * MINUTE_MS, MINUTE_MS, 5 * MINUTE_MS},
-    [ATTENTION_TROUBLED] = {30 * SECOND_MS, 30 * SECOND_MS, 5 * MINUTE_MS},
-    [ATTENTION_VISIBLE] = {5 * MINUTE_MS, 10 * SECOND_MS, MINUTE_MS},
+    [ATTENTION_QUIET] = {MINUTE_MS, 5 * MINUTE_MS},
+    [ATTENTION_TROUBLED] = {30 * SECOND_MS, 5 * MINUTE_MS},
+    [ATTENTION_VISIBLE] = {10 * SECOND_MS, MINUTE_MS},
 };
 
 struct group_list {
@@ -40,8 +42,10 @@ struct group_list {
 static void attend(struct collector *collector, const char *name, enum attention attention)
 {
     struct group *group = name ? map_get(&collector->groups, name) : NULL;
-    if (group)
-        group->attention = attention;
+    if (!group)
+        return;
+    group->attention = attention;
+    group->troubled |= attention == ATTENTION_TROUBLED;
 }
 
 static void attend_to_trouble(struct collector *collector, const struct snapshot *snapshot)
@@ -69,6 +73,7 @@ static void take_stock(struct collector *collector)
     map_each(walk, &collector->groups) {
         struct group *group = walk.value;
         group->attention = ATTENTION_QUIET;
+        group->troubled = false;
         collector->workload.polled_groups += !follow_covers(collector, group);
     }
     if (collector->schedule.snapshot)
@@ -130,7 +135,7 @@ void schedule_reread(struct collector *collector, struct group *group)
 
 static bool is_to_be_reconciled(struct collector *collector, const struct group *group, int64_t now_ms)
 {
-    if (now_ms - group->polled_ms < UPKEEP[group->attention].reconcile_ms ||
+    if (now_ms - group->polled_ms < (group->troubled ? TROUBLED_RECONCILE_MS : RECONCILE_MS) ||
         collector->schedule.reconciliations < 1 || collector->budget.balance < 1)
         return false;
     collector->schedule.reconciliations--;

@@ -16,7 +16,9 @@
 
 enum {
     /* So few groups are cheapest to ask about one by one, each interval. */
-    FEW_GROUPS = 16
+    FEW_GROUPS = 16,
+    MOST_STILL = 0x7f,
+    MOST_MEMBERS = 0x7fffff,
 };
 
 /* Kept until the collector closes, so that calls may point to it. */
@@ -72,7 +74,8 @@ struct position {
     struct topic *topic;
     int64_t committed; /* or UNKNOWN */
     int32_t partition;
-    int32_t owner : 31; /* an index into the members, or UNKNOWN */
+    int32_t owner : 24; /* an index into the members, or UNKNOWN */
+    unsigned still : 7; /* refreshes before this one in which it has not moved, up to MOST_STILL */
     bool moved : 1;     /* since the group's last refresh */
 };
 
@@ -110,6 +113,7 @@ struct group {
     struct positions positions;
 
     enum attention attention;
+    bool troubled;        /* on screen or not */
     int64_t refreshed_ms; /* when its last refresh began; 0 if it is due at once */
     int64_t polled_ms;    /* when the coordinator was last asked for its commits */
     bool read_once;       /* or failed to be */

@@ -9,6 +9,7 @@
 #include "source/recording/recorder.h"
 
 #include <signal.h>
+#include <sys/stat.h>
 
 enum {
     LAUNCH_TICK_MS = 50, /* without a screen, while the past comes in */
@@ -262,9 +263,25 @@ static void introduce_clusters(struct engine *engine, const struct options *opti
     engine->clusters = named;
 }
 
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static bool start_recording(struct engine *engine, const struct options *options, struct error *error)
+{
+    if (is_same_file(options->record, options->file))
+        return error_set(error, "%s is being replayed: record to another file", options->record);
+    if (options->record && !engine->recorder)
+        engine->recorder = recorder_open(options->record, error);
+    return !options->record || engine->recorder;
+}
+
 int engine_open(struct engine *engine, const struct options *options, struct error *error)
 {
-    if (options->record && !engine->recorder && !(engine->recorder = recorder_open(options->record, error)))
+    if (!start_recording(engine, options, error))
         return EXIT_FAILURE;
     const struct options *previous = engine->options;
     struct sources sources = {0};

@@ -169,10 +169,20 @@ static bool refuse_key(const char *typed, const char *key, struct option_row row
     return error_set(error, "unknown key '%s'; did you mean '%s'?", typed, nearest.word);
 }
 
+/* A name may be only a flag for this command, and yet a key for others. */
+static struct option_row find_key(const char *key, enum command command)
+{
+    struct option_row row = option_find(key, command);
+    for (struct option_row other = {0}; row.spec && row.spec->flag_only && option_step(&other);)
+        if (!other.spec->flag_only && strcmp(other.spec->name, key) == 0)
+            return other;
+    return row;
+}
+
 static bool take_option(struct reader *reader, const struct ini_entry *entry, const char *key,
                         struct error *error)
 {
-    struct option_row row = option_find(key, reader->command);
+    struct option_row row = find_key(key, reader->command);
     if (!row.spec || row.spec->flag_only)
         return refuse_key(entry->key, key, row, error);
     if (reader->kind == SECTION_CLUSTER && !option_is_per_cluster(row))

@@ -91,6 +91,8 @@ static const struct option_spec program_table[] = {
      .help = "add each group's history to JSON"},
     {"record", 0, OPTION_PATH, PROGRAM(record), LIVE | IN(DEMO), "FILE",
      .help = "append what is seen, for `lagtop replay`"},
+    {"record", 0, OPTION_PATH, PROGRAM(record), IN(REPLAY), "FILE", .help = "append what passes the filters",
+     .advanced = true, .flag_only = true},
     {"speed", 0, OPTION_NUMBER, PROGRAM(speed), IN(REPLAY), "N",
      .help = "play from the start, at N times real time", .most = 100000},
     {"crowd", 0, OPTION_NUMBER, PROGRAM(demo_groups), IN(DEMO), "N",

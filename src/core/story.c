@@ -296,6 +296,8 @@ void story_advice(struct buffer *out, const struct story *story)
         return;
     if (group->status == STATUS_AHEAD)
         say(out, story, "Reset the group's offsets to within the log.");
+    else if (group->worst->reason == REASON_NO_COMMIT)
+        say(out, story, "Look at the first records of {p}, and at the log of {o}.");
     else if (causes[group->cause].advice)
         say(out, story, causes[group->cause].advice);
     else

@@ -280,7 +280,7 @@ static void escalate_repeated_rebalances(struct hearing *hearing)
     view->status = STATUS_REBALANCING;
     view->severity = SEVERITY_WARN;
     view->reason = REASON_NONE;
-    view->since_ms = group->rebalances.items[group->rebalances.count - count];
+    view->since_ms = min64(group->rebalances.items[group->rebalances.count - count], hearing->now_ms);
 }
 
 void cause_find(struct hearing *hearing)

@@ -14,18 +14,24 @@
 /* Spans in windows: a quick rise shows in the first, a creep in the last. */
 static const int64_t spans[] = {1, 4, 16};
 
-/* The lag when the commit had last moved: the troughs of the sawtooth, and not its teeth. */
+/* The line through the lags at which the commit moved: the troughs of the sawtooth, and not its teeth. */
 static double trough_at(const struct hearing *hearing, const struct finding *finding, int64_t time_ms)
 {
     const struct series *readings = &finding->cursor->readings;
-    size_t until = series_count_until(readings, time_ms);
-    if (until) {
-        size_t run = series_run_start(readings, until - 1);
-        int64_t moved_ms = series_point(readings, run).time_ms;
-        if (run && time_ms - moved_ms <= hearing->rhythm_ms + hearing->cadence_ms)
-            time_ms = moved_ms;
-    }
-    return cursor_lag_at(finding->cursor, time_ms);
+    size_t next = series_count_until(readings, time_ms),
+           run = next ? series_run_start(readings, next - 1) : 0;
+    struct point from = series_point(readings, run), to = from;
+    while (next < readings->count && to.offset == from.offset)
+        to = series_point(readings, next++);
+    bool has_moved = to.offset != from.offset;
+    if (!run || (has_moved ? to.time_ms : time_ms) - from.time_ms >
+                    hearing_patience_ms(hearing) / 2 + hearing->cadence_ms)
+        return cursor_lag_at(finding->cursor, time_ms);
+    double lag = cursor_lag_at(finding->cursor, from.time_ms);
+    if (!has_moved)
+        return lag;
+    double share = (double)(time_ms - from.time_ms) / (double)(to.time_ms - from.time_ms);
+    return lag + share * (cursor_lag_at(finding->cursor, to.time_ms) - lag);
 }
 
 static double lag_at(const struct hearing *hearing, struct lane lane, int64_t time_ms)

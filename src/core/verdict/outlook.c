@@ -69,16 +69,16 @@ void outlook_work_out(struct hearing *hearing)
             finding->owner->backlog += (double)finding->lag;
 
     findings_each(finding, hearing) {
-        if (!finding->measured)
-            continue;
         enum status status =
             finding->view->status == STATUS_LOSS ? finding->underlying : finding->view->status;
+        view->never_catches_up |= status_stands_still(status) || status == STATUS_GROWING;
+        if (!finding->measured)
+            continue;
         double eta_seconds = seconds_to_catch_up(finding), loss_seconds = seconds_to_loss(finding);
         finding->view->eta_seconds = (float)eta_seconds;
         finding->view->loss_in_seconds = (float)loss_seconds;
         view->eta_seconds = fmax(view->eta_seconds, eta_seconds);
         view->loss_in_seconds = fmin(view->loss_in_seconds, loss_seconds);
-        view->never_catches_up |= status_stands_still(status) || status == STATUS_GROWING;
     }
     if (view->never_catches_up)
         view->eta_seconds = NAN;

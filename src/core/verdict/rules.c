@@ -301,6 +301,8 @@ static void rule_on_jumps_and_loss(const struct hearing *hearing, struct finding
 /* What could not be read is unknown, but an alarm is held for as long as its reading lives. */
 static void rule_on_freshness(const struct hearing *hearing, struct finding *finding)
 {
+    finding->view->since_ms =
+        min64(finding->view->since_ms, hearing->now_ms); /* the clock may have gone back */
     struct group *group = hearing->group;
     const struct cursor *cursor = finding->cursor;
     int64_t expiry_ms = (cursor->read_ms ? cursor->read_ms : group->first_ms) +

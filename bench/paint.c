@@ -224,7 +224,7 @@ int main(void)
     setenv("LC_ALL", "C.UTF-8", 1);
     terminal_adopt_locale();
     struct clock clock = clock_start();
-    struct log *log = log_new(&clock, stderr);
+    struct log *log = log_new(&clock, NULL);
     struct theme theme;
     struct error error = {"cannot open a pty"};
     struct terminal *terminal = NULL;

@@ -40,7 +40,7 @@ static void draw_tab(struct pen *pen, size_t number, const struct cluster_view *
              chosen ? max_int(cells, LONGEST_TAB / 2) : cells);
     pen_put(pen, chosen ? ROLE_TAB : ROLE_TEXT, chosen ? gap : "");
     if (cluster)
-        draw_cluster_mark(pen, cluster, chosen ? "" : gap);
+        draw_cluster_mark(pen, cluster, gap);
     pen->x++;
 }
 

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "base/units.h"
 
-#include <math.h>
 #include <string.h>
 
 enum {
@@ -39,76 +38,6 @@ void list_add(struct list *list, struct row row)
     vec_push(&list->rows, row);
 }
 
-struct sorter {
-    const struct ordering *ordering;
-    const struct row *rows;
-    struct ranked *spare;
-};
-
-static bool precedes(const struct sorter *sorter, const struct ranked *a, const struct ranked *b)
-{
-    const struct ordering *ordering = sorter->ordering;
-    if (a->key != b->key)
-        return a->key > b->key;
-    int order = ordering->compare ? ordering->compare(&sorter->rows[a->row], &sorter->rows[b->row]) : 0;
-    if (order)
-        return (order < 0) != ordering->inverted;
-    return (a->row < b->row) != (ordering->inverted && !ordering->key);
-}
-
-/* How many of the sorted `items` go before `other`, in time that grows with the log of the answer. */
-static size_t count_preceding(const struct sorter *sorter, const struct ranked *items, size_t count,
-                              const struct ranked *other)
-{
-    size_t low = 0, high = 0;
-    while (high < count && precedes(sorter, &items[high], other)) {
-        low = high + 1;
-        high = 2 * high + 1;
-    }
-    high = high < count ? high : count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (precedes(sorter, &items[middle], other))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-/* Rows are nearly in order already, and comparing two means fetching two groups from memory. So, unlike
- * qsort, this leaves ordered halves alone and moves whole runs at a time. */
-static void merge_sort(const struct sorter *sorter, struct ranked *items, size_t count)
-{
-    if (count < 2)
-        return;
-    size_t left_count = count / 2, right_count = count - left_count;
-    merge_sort(sorter, items, left_count);
-    merge_sort(sorter, items + left_count, right_count);
-    const struct ranked *right = items + left_count;
-    if (precedes(sorter, right - 1, right))
-        return;
-    const struct ranked *left = memcpy(sorter->spare, items, left_count * sizeof *items);
-    while (left_count) {
-        size_t run = right_count ? count_preceding(sorter, left, left_count, right) : left_count;
-        memcpy(items, left, run * sizeof *items);
-        items += run, left += run, left_count -= run;
-        if (!left_count)
-            break;
-        run = 1 + count_preceding(sorter, right + 1, right_count - 1, left);
-        memmove(items, right, run * sizeof *items);
-        items += run, right += run, right_count -= run;
-    }
-}
-
-static double key_of(const struct ordering *ordering, const struct row *row)
-{
-    if (!ordering->key)
-        return 0;
-    double key = ordering->key(row, ordering->context);
-    return isnan(key) ? -INFINITY : ordering->inverted ? -key : key;
-}
-
 static bool is_anchor(const struct list *list, const struct row *row)
 {
     return row->number == list->anchor.number && strcmp(row->name, list->anchor.name) == 0 &&
@@ -133,19 +62,9 @@ static void find_selection(struct list *list)
 
 void list_sort(struct list *list, const struct ordering *ordering)
 {
-    size_t count = list->rows.count;
-    /* With as many rows as before, the last order is very likely close to this one. */
-    if (list->order.count != count) {
-        vec_reserve(&list->order, count);
-        list->order.count = count;
-        for (size_t i = 0; i < count; i++)
-            list->order.items[i].row = i;
-    }
-    vec_each(ranked, &list->order)
-        ranked->key = key_of(ordering, &list->rows.items[ranked->row]);
-    struct sorter sorter = {ordering, list->rows.items, mem_array(count / 2, sizeof(struct ranked))};
-    merge_sort(&sorter, list->order.items, count);
-    free(sorter.spare);
+    vec_reserve(&list->order, list->rows.count);
+    list->order.count = list->rows.count;
+    rows_sort(list->rows.items, list->rows.count, ordering, list->order.items);
     find_selection(list);
 }
 

@@ -3,31 +3,9 @@
 #pragma once
 
 #include "base/vec.h"
-#include "core/snapshot.h"
 #include "ui/grid.h"
 #include "ui/pattern.h"
-
-/* A row is known, from one snapshot to the next, by its cluster's name, `name` and `number`. */
-struct row {
-    const struct cluster_view *cluster; /* or NULL */
-    const struct group_view *group;     /* or NULL */
-    const void *item;                   /* whatever else its view lists */
-    const char *name;
-    int64_t number;
-};
-
-/* One of the two, or neither for the order in which the rows were added. That order also settles ties. */
-struct ordering {
-    double (*key)(const struct row *row, const void *context); /* greatest first, NaN last */
-    int (*compare)(const struct row *a, const struct row *b);
-    const void *context;
-    bool inverted;
-};
-
-struct ranked {
-    double key;
-    size_t row;
-};
+#include "ui/rows.h"
 
 /* A zeroed list is empty and ready. */
 struct list {

@@ -61,6 +61,7 @@ void page_refresh(struct ui *ui, struct page *page)
         list_sort(&page->list, &(struct ordering){.key = column && column->key ? key_by_column : NULL,
                                                   .compare = column ? column->compare : page->view->compare,
                                                   .context = &(struct entry){.ui = ui, .page = page},
+                                                  .shelved = !column,
                                                   .inverted = page->inverted});
     }
     page->collected = page->sorted = true;

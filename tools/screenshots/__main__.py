@@ -1,5 +1,6 @@
 """Walks through the dashboard as a person would, and keeps what the screen shows."""
 
+import contextlib
 import sys
 import tempfile
 import time
@@ -14,9 +15,9 @@ from harness.past import stage_incident
 from .picture import DARK, LIGHT, Backdrop, picture
 
 FOLDER = ROOT / "screenshots"
-COLUMNS, ROWS = 132, 38
+COLUMNS, ROWS = 132, 40
 SETTLE_S = 0.8  # for the chart that follows a change of screen
-HINDSIGHT_AFTER_S = 3
+HINDSIGHT_AFTER_S, LAUNCHES = 3, 5
 FRAME_MS = 1800
 
 # The picture, the keys that lead to it from the one before, and what shows once it is there.
@@ -35,11 +36,9 @@ STILLS = [
 TOUR = [
     ("", "Figures"),
     ("j", "Start its"),
-    ("j", "hot key"),
     ("g\r", "Partitions"),
     ("\r", "Run next"),
     ("r", "The record it waits on"),
-    ("n", "Incident note"),
     ("a1e", "Timeline"),
 ]
 
@@ -78,17 +77,23 @@ def shoot_demo(lagtop: Lagtop) -> None:
     terminal.close()
 
 
+def launch_in_mid_incident(lagtop: Lagtop, bootstrap: str) -> Image.Image | None:
+    terminal = lagtop.terminal("-b", bootstrap, "--span", "1h", columns=COLUMNS, rows=ROWS - 2)
+    with contextlib.closing(terminal):
+        time.sleep(HINDSIGHT_AFTER_S)
+        terminal.stop_reading()
+        complete = "stuck for" in terminal.text() and "history" not in terminal.lines()[1]
+        return picture(terminal) if complete else None
+
+
 def shoot_hindsight(lagtop: Lagtop) -> None:
-    with Cluster() as cluster:
-        past = stage_incident(Stage(cluster.bootstrap))
-        with past.going_on():
-            terminal = lagtop.terminal("-b", cluster.bootstrap, "--span", "1h", columns=COLUMNS, rows=ROWS - 3)
-            time.sleep(HINDSIGHT_AFTER_S)
-            terminal.stop_reading()
-            if "stuck for 2" not in terminal.text():
-                sys.exit(f"the past was not in after {HINDSIGHT_AFTER_S}s:\n{terminal.text()}")
-            save("hindsight", picture(terminal))
-            terminal.close()
+    """Every launch starts from nothing. There are several, since a broker just started is slow at first."""
+    with Cluster() as cluster, stage_incident(Stage(cluster.bootstrap)).going_on():
+        for launch in range(1, LAUNCHES + 1):
+            if image := launch_in_mid_incident(lagtop, cluster.bootstrap):
+                print(f"launch {launch} had the past within {HINDSIGHT_AFTER_S}s")
+                return save("hindsight", image)
+    sys.exit(f"none of {LAUNCHES} launches had the past within {HINDSIGHT_AFTER_S}s: is the machine busy?")
 
 
 def main() -> None:

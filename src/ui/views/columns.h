@@ -3,6 +3,10 @@
 
 #include "ui/page.h"
 
+enum {
+    CALM_SECONDS = 30 /* a healthy row that is less behind than this keeps its place in a list */
+};
+
 extern const struct column column_status, column_cluster, column_lag, column_read_lag, column_trend,
     column_behind, column_in_rate, column_out_rate, column_catch_up;
 

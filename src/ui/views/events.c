@@ -31,8 +31,8 @@ static void collect_cluster(struct ui *ui, struct page *page, const struct clust
             continue;
         /* An event is the same block for as long as it is kept, so its address tells it from any other. */
         if (list_admits(&page->list, event->severity, subject_of(event), event->text, kinds[event->kind]))
-            list_add(&page->list,
-                     (struct row){cluster, NULL, event, subject_of(event), (int64_t)(intptr_t)event});
+            list_add(&page->list, (struct row){cluster, NULL, event, subject_of(event),
+                                               .number = (int64_t)(intptr_t)event});
     }
 }
 

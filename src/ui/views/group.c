@@ -77,7 +77,8 @@ static void collect_rollups(struct ui *ui, struct page *page)
         columns_fit_status(&page->list, figures->status);
         /* Members may share a client id, so their position tells them apart. */
         int64_t number = state->by == BY_MEMBER ? rollup - state->rollups.items : 0;
-        list_add(&page->list, (struct row){page->cluster, page->group, rollup, rollup->name, number});
+        list_add(&page->list,
+                 (struct row){page->cluster, page->group, rollup, rollup->name, .number = number});
     }
 }
 

@@ -13,6 +13,7 @@ enum {
     STORY_LINES = 4,
     CHARTS_NEED_ROWS = 32, /* on a screen this tall, charts keep their place however many groups there are */
     SKEW_NOISE_SECONDS = 10,
+    VERY_WIDE_COLUMNS = 160,
     LEAST_WHY_CELLS = 24,
     AMPLE_WHY_CELLS = 42,
 };
@@ -31,6 +32,14 @@ static bool shows_cluster(const struct ui *ui, const struct page *page, const st
     return page->place.cluster ? cluster == page->cluster : ui_in_scope(ui, cluster);
 }
 
+/* Healthy groups of one status go by name, as a cluster lists them, unless they are well behind. */
+static int shelf_of(const struct group_view *group)
+{
+    bool plain = group->severity == SEVERITY_OK && group->reason != REASON_IGNORED &&
+                 !(group->lag_seconds >= CALM_SECONDS);
+    return plain ? 1 + (int)group->status : 0;
+}
+
 static void collect(struct ui *ui, struct page *page)
 {
     for (size_t c = 0; c < ui->snapshot->cluster_count; c++) {
@@ -43,7 +52,9 @@ static void collect(struct ui *ui, struct page *page)
             if (!list_admits(&page->list, group->severity, group->name, NULL, status_name(group->status)))
                 continue;
             columns_fit_status(&page->list, group->status);
-            list_add(&page->list, (struct row){.cluster = cluster, .group = group, .name = group->name});
+            list_add(&page->list,
+                     (struct row){
+                         .cluster = cluster, .group = group, .name = group->name, .shelf = shelf_of(group)});
         }
     }
 }
@@ -83,6 +94,13 @@ static double key_skew(const struct entry *entry)
     return entry->row->group->lag_skew;
 }
 
+/* Until the screen is very wide, a longer trend is worth more. */
+static int measure_members(const struct ui *ui, const struct page *page)
+{
+    (void)page;
+    return ui->grid.width >= VERY_WIDE_COLUMNS ? (int)sizeof "MEMBERS" : 0;
+}
+
 static void draw_members(struct pen *pen, const struct entry *entry)
 {
     const struct group_view *group = entry->row->group;
@@ -116,10 +134,11 @@ static void draw_why(struct pen *pen, const struct entry *entry)
 static const struct column column_group = {"GROUP", 6, .is_name = true, .draw = columns_draw_name,
                                            .compare = columns_compare_names};
 static const struct column column_members = {
-    "MEMBERS", 8, .priority = 9, .right = true, .draw = draw_members, .key = key_members};
+    "MEMBERS",         .priority = 9, .right = true, .draw = draw_members, .measure = measure_members,
+    .key = key_members};
 static const struct column column_skew = {" SKEW", 7, 13, .priority = 8, .draw = draw_skew, .key = key_skew};
-static const struct column column_why = {" WHY",        .most = 56,       .priority = 2,
-                                         .fills = true, .draw = draw_why, .measure = measure_why};
+static const struct column column_why = {" WHY",        .most = AMPLE_WHY_CELLS, .priority = 2,
+                                         .fills = true, .draw = draw_why,        .measure = measure_why};
 
 static const struct column *const columns[] = {
     &column_status,
@@ -192,6 +211,7 @@ static void draw_details(struct ui *ui, const struct row *row, struct rect area,
 static void draw(struct ui *ui, struct page *page, struct rect area)
 {
     int story_height = max_int(STORY_LINES + panel_rows(&ui->grid), verdict_figures_height(ui, area.width));
+    story_height += area.height > CHARTS_NEED_ROWS + 2 && area.width < VERY_WIDE_COLUMNS; /* it wraps more */
     int charts_height = area.height >= CHARTS_NEED_ROWS ? area.height / 4 + 1 : 0;
     const struct row *selected = list_selected(&page->list);
     struct rect table = selected ? table_cut(ui, page, &area, story_height + charts_height)

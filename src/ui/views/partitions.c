@@ -12,7 +12,7 @@
 enum {
     NUMBER_CELLS = 4, /* "/999" */
     LEAST_OFFSET_CELLS = 10,
-    CALM_SECONDS = 30,
+
     HOST_NEEDS_COLUMNS = 150,
 };
 
@@ -27,8 +27,8 @@ void partitions_add(struct page *page, const struct partition_view *partition)
     const char *owner = partition->owner ? member_view_name(partition->owner) : NULL;
     if (list_admits(&page->list, partition->severity, name, owner, status_name(partition->status))) {
         columns_fit_status(&page->list, partition->status);
-        list_add(&page->list,
-                 (struct row){page->cluster, page->group, partition, partition->topic, partition->partition});
+        list_add(&page->list, (struct row){page->cluster, page->group, partition, partition->topic,
+                                           .number = partition->partition});
     }
     free(name);
 }

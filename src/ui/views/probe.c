@@ -92,7 +92,7 @@ static void collect(struct ui *ui, struct page *page)
             const struct probe_broker *broker = &cluster->probe->brokers[i];
             if (list_admits(&page->list, broker_severity(broker), cluster->name,
                             marks_label("%d", broker->id).text, NULL))
-                list_add(&page->list, (struct row){cluster, NULL, broker, "", broker->id});
+                list_add(&page->list, (struct row){cluster, NULL, broker, "", .number = broker->id});
         }
     }
 }

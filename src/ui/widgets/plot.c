@@ -68,6 +68,20 @@ static bool is_unmarked(const struct grid *grid, struct rect line, int from, int
     return true;
 }
 
+/* Centred on its column; or, beside a mark or an edge, as nearly so as still covers that column. */
+static void draw_tick(struct grid *grid, struct rect line, int column, int64_t time_ms)
+{
+    static const int shifts[] = {0, 1, -1, 2, -2};
+    struct pen pen = pen_at(grid, line);
+    for (size_t i = 0; i < COUNT_OF(shifts); i++) {
+        pen.x = column - CLOCK_CELLS / 2 + shifts[i];
+        if (is_unmarked(grid, line, pen.x, pen.x + CLOCK_CELLS)) {
+            pen_printf(&pen, ROLE_DIM, "%.*s", CLOCK_CELLS, units_clock(time_ms, false).text);
+            return;
+        }
+    }
+}
+
 void plot_time_axis(struct grid *grid, struct rect line, const struct time_axis *axis)
 {
     if (line.height <= 0 || axis->to_ms <= axis->from_ms)
@@ -79,12 +93,8 @@ void plot_time_axis(struct grid *grid, struct rect line, const struct time_axis 
             grid_symbol(grid, line.x + x, line.y, L'▲', mark->role);
     }
     int64_t step_ms = tick_step_ms(axis, line.width);
-    for (int64_t tick_ms = axis->to_ms / step_ms * step_ms; tick_ms > axis->from_ms; tick_ms -= step_ms) {
-        struct pen pen = pen_at(grid, line);
-        pen.x = plot_column(axis, tick_ms, line.width) - CLOCK_CELLS / 2;
-        if (is_unmarked(grid, line, pen.x, pen.x + CLOCK_CELLS))
-            pen_printf(&pen, ROLE_DIM, "%.*s", CLOCK_CELLS, units_clock(tick_ms, false).text);
-    }
+    for (int64_t tick_ms = axis->to_ms / step_ms * step_ms; tick_ms > axis->from_ms; tick_ms -= step_ms)
+        draw_tick(grid, line, plot_column(axis, tick_ms, line.width), tick_ms);
 }
 
 /* Draws both axes and the marks' lines, and returns what is left for the data. */

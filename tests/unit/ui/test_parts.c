@@ -143,6 +143,30 @@ TEST(a_list_sorts_stably_with_unknowns_last_and_keeps_its_selection)
     list_free(&list);
 }
 
+static int compare_items(const struct row *a, const struct row *b)
+{
+    return *(const int *)a->item - *(const int *)b->item;
+}
+
+TEST(shelves_are_a_short_cut_that_never_changes_the_order)
+{
+    unsigned seed = 3;
+    for (size_t count = 0; count < 200; count++) {
+        int values[200];
+        struct row rows[200];
+        struct ranked order[200];
+        for (size_t i = 0; i < count; i++) {
+            values[i] = rand_r(&seed) % 20;
+            rows[i] = (struct row){.item = &values[i], .shelf = values[i] % 2 ? 20 - values[i] : 0};
+        }
+        rows_sort(rows, count, &(struct ordering){.compare = compare_items, .shelved = true}, order);
+        for (size_t i = 1; i < count; i++) {
+            size_t a = order[i - 1].row, b = order[i].row;
+            assert_true(values[a] < values[b] || (values[a] == values[b] && a < b));
+        }
+    }
+}
+
 static struct pen fresh_pen(struct grid *grid, int width, int height)
 {
     grid_reset(grid, width, height);
@@ -286,6 +310,7 @@ int main(void)
         cmocka_unit_test(a_bad_binding_is_refused_with_its_cure),
         cmocka_unit_test(a_pattern_has_smart_case_negation_and_a_limit),
         cmocka_unit_test(a_list_sorts_stably_with_unknowns_last_and_keeps_its_selection),
+        cmocka_unit_test(shelves_are_a_short_cut_that_never_changes_the_order),
         cmocka_unit_test(text_is_measured_in_cells_and_made_safe),
         cmocka_unit_test(a_value_is_shown_as_json_text_or_hex),
         cmocka_unit_test(any_bytes_can_be_shown),

@@ -1,0 +1,122 @@
+#include "ui/rows.h"
+
+#include "base/mem.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    DIGIT_BITS = 11,
+    DIGIT_VALUES = 1 << DIGIT_BITS,
+};
+
+struct sorter {
+    const struct ordering *ordering;
+    const struct row *rows;
+    struct ranked *spare;
+};
+
+/* An integer that rises as the key falls. */
+static uint64_t key_of(const struct ordering *ordering, const struct row *row)
+{
+    static const uint64_t sign = UINT64_C(1) << 63;
+    double key = ordering->key(row, ordering->context);
+    if (isnan(key))
+        return UINT64_MAX;
+    key = (ordering->inverted ? key : -key) + 0.0; /* which makes one zero of the two */
+    uint64_t bits = 0;
+    memcpy(&bits, &key, sizeof bits);
+    return bits & sign ? ~bits : bits | sign;
+}
+
+/* Stable. A digit that is the same in every key costs nothing, and for counts most are. */
+static void radix_sort(struct ranked *items, struct ranked *spare, size_t count)
+{
+    uint64_t differing = 0;
+    for (size_t i = 1; i < count; i++)
+        differing |= items[i].key ^ items[0].key;
+    for (int shift = 0; shift < 64; shift += DIGIT_BITS) {
+        if (!(differing >> shift & (DIGIT_VALUES - 1)))
+            continue;
+        size_t starts[DIGIT_VALUES + 1] = {0};
+        for (size_t i = 0; i < count; i++)
+            starts[(items[i].key >> shift & (DIGIT_VALUES - 1)) + 1]++;
+        for (size_t digit = 1; digit < DIGIT_VALUES; digit++)
+            starts[digit] += starts[digit - 1];
+        for (size_t i = 0; i < count; i++)
+            spare[starts[items[i].key >> shift & (DIGIT_VALUES - 1)]++] = items[i];
+        memcpy(items, spare, count * sizeof *items);
+    }
+}
+
+static bool precedes(const struct sorter *sorter, const struct ranked *a, const struct ranked *b)
+{
+    const struct row *first = &sorter->rows[a->row], *second = &sorter->rows[b->row];
+    bool as_added = a->key && a->key == b->key && first->cluster == second->cluster;
+    int order = as_added ? 0 : sorter->ordering->compare(first, second);
+    return order ? order < 0 : a->row < b->row;
+}
+
+/* How many of the sorted `items` go before `other`, in time that grows with the log of the answer. */
+static size_t count_preceding(const struct sorter *sorter, const struct ranked *items, size_t count,
+                              const struct ranked *other)
+{
+    size_t low = 0, high = 0;
+    while (high < count && precedes(sorter, &items[high], other)) {
+        low = high + 1;
+        high = 2 * high + 1;
+    }
+    high = high < count ? high : count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (precedes(sorter, &items[middle], other))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Once shelved, rows are nearly in order, and comparing two means fetching two groups from memory. So, unlike
+ * qsort, this leaves ordered halves alone and moves whole runs at a time. */
+static void merge_sort(const struct sorter *sorter, struct ranked *items, size_t count)
+{
+    if (count < 2)
+        return;
+    size_t left_count = count / 2, right_count = count - left_count;
+    merge_sort(sorter, items, left_count);
+    merge_sort(sorter, items + left_count, right_count);
+    const struct ranked *right = items + left_count;
+    if (precedes(sorter, right - 1, right))
+        return;
+    const struct ranked *left = memcpy(sorter->spare, items, left_count * sizeof *items);
+    while (left_count) {
+        size_t run = right_count ? count_preceding(sorter, left, left_count, right) : left_count;
+        memcpy(items, left, run * sizeof *items);
+        items += run, left += run, left_count -= run;
+        if (!left_count)
+            break;
+        run = 1 + count_preceding(sorter, right + 1, right_count - 1, left);
+        memmove(items, right, run * sizeof *items);
+        items += run, right += run, right_count -= run;
+    }
+}
+
+void rows_sort(const struct row *rows, size_t count, const struct ordering *ordering, struct ranked *order)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint64_t shelf = ordering->shelved ? (uint64_t)rows[i].shelf : 0;
+        order[i] = (struct ranked){ordering->key ? key_of(ordering, &rows[i]) : shelf, i};
+    }
+    struct sorter sorter = {ordering, rows, mem_resize(NULL, count + 1, sizeof *order)};
+    radix_sort(order, sorter.spare, count);
+    if (!ordering->key && ordering->compare)
+        merge_sort(&sorter, order, count);
+    free(sorter.spare);
+    for (size_t i = 0; !ordering->key && ordering->inverted && i < count / 2; i++) {
+        struct ranked early = order[i];
+        order[i] = order[count - 1 - i];
+        order[count - 1 - i] = early;
+    }
+}

@@ -1,0 +1,33 @@
+/* The rows of a list, and a sort that puts 50,000 of them in order between a key press and its paint. */
+#pragma once
+
+#include "core/snapshot.h"
+
+/* A row is known, from one snapshot to the next, by its cluster's name, `name` and `number`. */
+struct row {
+    const struct cluster_view *cluster; /* or NULL */
+    const struct group_view *group;     /* or NULL */
+    const void *item;                   /* whatever else its view lists */
+    const char *name;
+    int64_t number;
+    /* A short cut for the view's own order, or 0. One cluster's rows on one shelf were added in that order,
+     * and need not be compared. It is fastest if the shelves come in that order too, after shelf 0. */
+    int shelf;
+};
+
+/* A key, a comparison, or neither for the order in which the rows were added. That also settles ties. */
+struct ordering {
+    double (*key)(const struct row *row, const void *context); /* greatest first, NaN last */
+    int (*compare)(const struct row *a, const struct row *b);
+    const void *context;
+    bool shelved; /* `compare` is the view's own order */
+    bool inverted;
+};
+
+struct ranked {
+    uint64_t key;
+    size_t row;
+};
+
+/* Fills `order`, which has room for `count`. */
+void rows_sort(const struct row *rows, size_t count, const struct ordering *ordering, struct ranked *order);

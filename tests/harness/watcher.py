@@ -42,11 +42,8 @@ class Watcher:
 
     def one_group(self, name: str) -> Json:
         """As `group`, without fetching all the others."""
-        document = json.loads(
-            self.get(f"/api/v1/clusters/{self.name}/groups/{urllib.parse.quote(name, safe='')}")
-        )
-        group: Json = document.get("group", document)
-        return group
+        path = f"/api/v1/clusters/{self.name}/groups/{urllib.parse.quote(name, safe='')}"
+        return find_group(json.loads(self.get(path)), name)
 
     def wait_group(
         self, name: str, holds: Callable[[Json], object] = bool, timeout: float = PATIENCE_S, **fields: object

@@ -8,6 +8,7 @@ from confluent_kafka import Consumer
 from harness import find_group, find_partition, wait_for
 from harness.clients import client_config
 from harness.group_kinds import join_share_group, join_streams_group, join_with_bytes
+from harness.watcher import Watcher
 from harness.wire import array, blob, int32, text
 
 NO_PAST = ("--history", "0")
@@ -64,6 +65,17 @@ def test_a_streams_group_is_measured_with_its_internal_topics(look, stage, uniqu
 
     assert (group["lag"], group["protocol"], group["members"]) == (50, "streams", None)
     assert group["state"] != "Dead"
+
+
+def test_a_group_may_become_a_streams_group_while_watched(lagtop, kafka, stage, unique, topic):
+    name = unique("app")
+    stage.commit(name, {topic: {0: 70}})
+    watcher = Watcher(lagtop, kafka.bootstrap, "--groups", f"^{unique('')}", "--interval", "200ms", *NO_PAST)
+    watcher.wait_group(name, state="Empty", members=0)
+
+    join_streams_group(stage, name, topic)
+
+    watcher.wait_group(name, protocol="streams", members=None, lag=30)
 
 
 def test_a_share_group_is_named_as_not_measured(look, stage, unique, topic):

@@ -97,6 +97,7 @@ static void it_backs_off_from_a_slow_broker_and_returns(void **state)
     (void)state;
     struct pace pace = pace_new();
     assert_int_equal(period_after(&pace, 5, 3), INTERVAL_MS);
+    assert_int_equal(period_after(&pace, 600, 1), INTERVAL_MS);
     assert_int_equal(period_after(&pace, 600, 1), 2 * INTERVAL_MS);
     assert_int_equal(period_after(&pace, 600, 9), 8 * INTERVAL_MS);
     assert_true(pace_stretch_ms(&pace, 20000) < 60000);

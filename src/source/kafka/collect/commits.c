@@ -88,6 +88,9 @@ static void take_commits(struct collector *collector, struct group *group,
         /* Of the kinds that only a census reveals, Streams alone commits. */
         if (!group->listed && group->seen_ms)
             owners_take_protocol(group, "streams");
+        /* Event Hubs ceases to list a group that has stopped. */
+        if (group->listed_state != GROUP_UNKNOWN && roster_has_lost(collector, group))
+            owners_doubt(collector, group);
         groups_tell_commits(collector, group, SCOPE_WHOLE);
     }
 }

@@ -112,6 +112,12 @@ void owners_give_up(struct collector *collector, struct group *group)
     group->members_doubted_ms = 0;
 }
 
+void owners_doubt(struct collector *collector, struct group *group)
+{
+    group->listed_state = GROUP_UNKNOWN;
+    group->members_doubted_ms = collector_now_ms(collector);
+}
+
 void owners_forget(struct collector *collector, struct group *group)
 {
     group->listed_state = GROUP_UNKNOWN;
@@ -218,7 +224,8 @@ static void take_described(const struct errand_call *call, const rd_kafka_Consum
         .state = to_state(call->group, rd_kafka_ConsumerGroupDescription_state(found))};
     if (description.state == GROUP_DEAD) {
         take_seeming_death(call->collector, call->group, call->asked_ms);
-        owners_give_up(call->collector, call->group);
+        if (call->group->listed_state != GROUP_EMPTY)
+            take_unknown(call->collector, call->group, call->group->listed_state, call->asked_ms);
         return;
     }
     for (size_t i = 0; i < rd_kafka_ConsumerGroupDescription_member_count(found); i++)

@@ -14,6 +14,8 @@ void owners_take_census(struct collector *collector, struct group *group,
                         const struct rd_kafka_group_info *info, int64_t asked_ms);
 /* `protocol` is a literal, or NULL for no news. */
 void owners_take_protocol(struct group *group, const char *protocol);
+/* No listing vouches for the group's state any more. */
+void owners_doubt(struct collector *collector, struct group *group);
 /* The group does not exist. */
 void owners_forget(struct collector *collector, struct group *group);
 

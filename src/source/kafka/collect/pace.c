@@ -113,7 +113,12 @@ void pace_review(struct pace *pace)
     if (pace->recent_ms == UNKNOWN)
         return;
     const bool slow = pace->recent_ms > SLOW_FACTOR * pace->best_ms + SLOW_MARGIN_MS;
-    pace->backoff = slow ? min64(pace->backoff * 2, LARGEST_BACKOFF) : max64(pace->backoff / 2, 1);
+    /* Once may be a pause for garbage collection. */
+    if (slow && pace->was_slow)
+        pace->backoff = min64(pace->backoff * 2, LARGEST_BACKOFF);
+    else if (!slow)
+        pace->backoff = max64(pace->backoff / 2, 1);
+    pace->was_slow = slow;
     pace->recent_ms = UNKNOWN;
 }
 

@@ -23,6 +23,7 @@ struct pace {
     int64_t best_ms;   /* its quickest answer ever, which is the distance to it */
     int64_t recent_ms; /* its quickest since the last review; UNKNOWN if there was none */
     int64_t backoff;   /* by which its groups' periods are multiplied */
+    bool was_slow;     /* at the last review */
     size_t window;     /* requests that may be in flight */
 };
 

@@ -116,9 +116,11 @@ bool roster_expects_census(const struct collector *collector)
            !any_broker_is_silent(collector);
 }
 
-bool roster_census_works(const struct collector *collector)
+bool roster_census_covers(const struct collector *collector, const struct group *group)
 {
-    return collector->roster->census_tried && !collector->roster->census_failed && wants_census(collector);
+    const struct roster *roster = collector->roster;
+    return !group->opaque && roster->census_tried && !roster->census_failed &&
+           group->described_ms >= roster->whole_census_ms && !collector_watches_few(collector);
 }
 
 bool roster_is_ready(const struct collector *collector)
@@ -221,6 +223,11 @@ static void take_counted(struct collector *collector, const struct rd_kafka_grou
             !(group = groups_add(collector, info->group)))
             return;
         collector->schedule.has_newcomers = true;
+    }
+    /* An application may move to a kind of group that is not listed, and keep its name. */
+    if (group->listed && seems_dead && roster_has_lost(collector, group)) {
+        group->listed = false;
+        group->listed_state = GROUP_UNKNOWN;
     }
     if (!group->listed && seems_dead && broker)
         place(group, broker, now_ms);
@@ -343,7 +350,8 @@ void roster_step(struct collector *collector)
         start_round(collector, now_ms);
     vec_each(slot, &collector->brokers) {
         struct broker *broker = *slot;
-        const bool is_probed = broker->failing || broker->listing_error || !broker->tried_listing;
+        const bool is_probed = broker->failing || !broker->tried_listing ||
+                               broker->listing_error == RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS;
         if (broker->present && !broker->listing && is_probed &&
             now_ms - broker->listing_ms >= DOUBTED_PERIOD_MS)
             start_listing(collector, broker, now_ms);

@@ -18,8 +18,8 @@ void roster_doubt(struct collector *collector);
 bool roster_is_ready(const struct collector *collector);
 /* A census is under way that should soon give the members of classic groups. */
 bool roster_expects_census(const struct collector *collector);
-/* Censuses are being taken, and the last was whole. */
-bool roster_census_works(const struct collector *collector);
+/* Censuses are being taken, and the last gave the group's members. */
+bool roster_census_covers(const struct collector *collector, const struct group *group);
 /* Every broker has answered since it was last listed. */
 bool roster_has_lost(const struct collector *collector, const struct group *group);
 /* The leader of the group's partition of the offsets topic if that is known, else any broker, or NULL. */

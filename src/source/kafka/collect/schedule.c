@@ -184,24 +184,24 @@ static void refresh_due_groups(struct collector *collector, int64_t now_ms)
     vec_free(&due);
 }
 
-static bool members_are_due(const struct collector *collector, const struct group *group, int64_t now_ms,
-                            bool census_works)
+static bool members_are_due(const struct collector *collector, const struct group *group, int64_t now_ms)
 {
-    const int64_t age_ms = now_ms - group->described_ms;
     if (!group->described_ms || group->members_doubted_ms)
         return true;
-    if (census_works && !group->opaque && group->attention == ATTENTION_QUIET)
+    /* On a large cluster the census is too rare for what is being looked at. */
+    const bool few = collector->workload.groups <= FEW_GROUPS;
+    if (roster_census_covers(collector, group) && (few || group->attention == ATTENTION_QUIET))
         return false;
+    if (few)
+        return group->refreshed_ms >= now_ms;
     const struct upkeep *upkeep = &UPKEEP[group->attention];
-    if (collector->workload.groups <= FEW_GROUPS)
-        return (group->opaque || !census_works) && group->refreshed_ms >= now_ms;
-    return age_ms >= (follow_covers(collector, group) ? upkeep->describe_followed_ms : upkeep->describe_ms);
+    return now_ms - group->described_ms >=
+           (follow_covers(collector, group) ? upkeep->describe_followed_ms : upkeep->describe_ms);
 }
 
 static void describe_due_groups(struct collector *collector, int64_t now_ms, bool only_newcomers)
 {
     const bool census_expected = roster_expects_census(collector);
-    const bool census_works = roster_census_works(collector);
     map_each(walk, &collector->groups) {
         struct group *group = walk.value;
         if (collector->pictured && collector->budget.balance <= 0)
@@ -209,7 +209,7 @@ static void describe_due_groups(struct collector *collector, int64_t now_ms, boo
         if ((only_newcomers && group->described_ms) || (census_expected && !group->opaque) ||
             !(group->listed || group->read_once))
             continue;
-        if (owners_can_be_described(group) && members_are_due(collector, group, now_ms, census_works))
+        if (owners_can_be_described(group) && members_are_due(collector, group, now_ms))
             errands_add(collector, group, ERRAND_MEMBERS);
     }
 }
@@ -257,7 +257,6 @@ static void beat(struct collector *collector, int64_t now_ms)
     const int64_t interval_ms = collector->options->interval_ms;
     collector->schedule.next_ms = now_ms + pace_jitter_ms(interval_ms, &collector->seed);
     take_stock(collector);
-    budget_fill(&collector->budget, now_ms, max64(interval_ms, SECOND_MS));
     if (collector->budget.balance <= 0)
         return;
     follow_review(collector);
@@ -275,6 +274,7 @@ static void beat(struct collector *collector, int64_t now_ms)
 void schedule_step(struct collector *collector)
 {
     const int64_t now_ms = collector_now_ms(collector);
+    budget_fill(&collector->budget, now_ms, max64(collector->options->interval_ms, SECOND_MS));
     /* Looking through every group is not for every step. */
     const bool may_look = (now_ms >= collector->schedule.next_look_ms || collector->errands == 0) &&
                           now_ms >= collector->schedule.retry_ms;

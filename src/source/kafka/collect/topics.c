@@ -10,12 +10,13 @@
 enum {
     /* The pause between two readings grows with the cluster: a millisecond for so many partitions. */
     PARTITIONS_PER_MS = 20,
-    /* And the routine period is this many of those pauses, within its bounds. */
+    /* The routine period, and that while a broker is in trouble, are so many pauses, within their bounds. */
+    TROUBLED_PAUSES = 10,
     ROUTINE_PAUSES = 120,
 };
 
 static const int64_t SHORTEST_PAUSE_MS = 250;
-static const int64_t TROUBLED_PERIOD_MS = 3 * SECOND_MS;
+static const int64_t SHORTEST_TROUBLED_MS = 3 * SECOND_MS, LONGEST_TROUBLED_MS = 15 * SECOND_MS;
 static const int64_t SHORTEST_ROUTINE_MS = 10 * SECOND_MS, LONGEST_ROUTINE_MS = MINUTE_MS;
 
 static struct topic *add_topic(struct collector *collector, const char *name)
@@ -278,7 +279,7 @@ void topics_doubt(struct collector *collector)
 static bool has_broker_trouble(const struct collector *collector)
 {
     vec_each(broker, &collector->brokers)
-        if ((*broker)->present ? (*broker)->failing || (*broker)->listing_error : (*broker)->has_replicas)
+        if ((*broker)->present ? (*broker)->failing : (*broker)->has_replicas)
             return true;
     return false;
 }
@@ -290,6 +291,6 @@ void topics_step(struct collector *collector)
     if (!collector->metadata.known || collector->metadata.wanted_ms > collector->metadata.asked_ms)
         period_ms = max64(pause_ms, SHORTEST_PAUSE_MS);
     else if (has_broker_trouble(collector))
-        period_ms = max64(pause_ms, TROUBLED_PERIOD_MS);
+        period_ms = min64(max64(pause_ms * TROUBLED_PAUSES, SHORTEST_TROUBLED_MS), LONGEST_TROUBLED_MS);
     link_refresh_metadata(collector->link, period_ms);
 }

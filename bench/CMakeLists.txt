@@ -1,0 +1,10 @@
+# Each C file here is a program of the benchmark: history.c makes bench_history, beside lagtop.
+add_custom_target(bench DEPENDS lagtop)
+file(GLOB programs CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*.c")
+foreach(program IN LISTS programs)
+    get_filename_component(name "${program}" NAME_WE)
+    add_executable(bench_${name} "${program}")
+    target_link_libraries(bench_${name} PRIVATE lagtop_app)
+    set_target_properties(bench_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+    add_dependencies(bench bench_${name})
+endforeach()

@@ -1,0 +1,1 @@
+"""Measures lagtop on real Kafka, beside Kafka's own tool. docs/performance.md has the method."""

@@ -1,0 +1,165 @@
+"""What it costs to keep watching, and how fresh the figures are meanwhile."""
+
+import itertools
+import json
+import statistics
+import subprocess
+import threading
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from harness import Terminal, wait_for
+from harness.watcher import Watcher
+
+from .measure import Table, cpu_s, resident_mb
+from .pictures import open_dashboard
+from .workload import GROUPS, PARTITIONS, Workload, expected_lag, group_name
+
+WATCH_S = 60
+# The first round, and rebuilding the past, may burst.
+SETTLING_S = 10
+FRESHNESS_S = 45
+SCRAPERS, SCRAPING_S = 50, 15
+
+
+def _quit(terminal: Terminal) -> None:
+    terminal.press("q")
+    if terminal.wait_exit():
+        raise RuntimeError(f"lagtop failed:\n{terminal.text()}")
+
+
+def watch(workload: Workload, table: Table) -> None:
+    tool_cpu_s = workload.tool.cpu_s
+    with workload.live():
+        terminal = open_dashboard(workload)
+        time.sleep(SETTLING_S)
+        launch_s = cpu_s(terminal.process.pid)
+        with workload.kafka.counting() as requests:
+            before_s = cpu_s(terminal.process.pid)
+            time.sleep(WATCH_S)
+            spent_s = cpu_s(terminal.process.pid) - before_s
+        megabytes = resident_mb(terminal.process.pid)
+        _quit(terminal)
+    table.add(f"CPU in the first {SETTLING_S} s, rebuilding the past", f"{launch_s:.2f} s")
+    table.of_tool("CPU for a minute of live watching", spent_s, tool_cpu_s, 8)
+    table.at_most("requests while watching", requests.per_second, 30, "/s")
+    table.at_most("memory after a minute", megabytes, 64, " MB")
+
+
+def _refreshes(recording: Path) -> dict[str, list[int]]:
+    """When each group's commits were read, in milliseconds."""
+    times = defaultdict(list)
+    for line in map(json.loads, recording.read_text().splitlines()):
+        if line.get("lagtop") == "commits" and not line.get("past"):
+            times[line["group"]].append(line["at_ms"])
+    return times
+
+
+def _oldest_s(times: list[int], from_ms: float, to_ms: float) -> float:
+    moments = [*(t for t in times if t < to_ms), to_ms]
+    return max(later - earlier for earlier, later in itertools.pairwise(moments) if later > from_ms) / 1000
+
+
+def _freshness(workload: Workload, table: Table, mode: str, limit: int) -> None:
+    recording = workload.lagtop.home / f"freshness-{limit}.jsonl"
+    with workload.live():
+        terminal = open_dashboard(workload, "--record", recording)
+        time.sleep(SETTLING_S)
+        with workload.kafka.counting() as requests:
+            from_ms, shown = time.time() * 1000, {group_name(number) for number in range(GROUPS)}
+            for _ in range(FRESHNESS_S):
+                shown &= set(terminal.text().split())
+                time.sleep(1)
+            to_ms = time.time() * 1000
+        _quit(terminal)
+    ages = {name: _oldest_s(times, from_ms, to_ms) for name, times in _refreshes(recording).items()}
+    if len(ages) != GROUPS or not shown:
+        raise RuntimeError(f"{len(ages)} groups were recorded, and {len(shown)} stayed on screen")
+    table.at_most(f"{mode}: requests", requests.per_second, limit, "/s")
+    table.at_most(f"{mode}: oldest row on screen", max(ages[name] for name in shown), 4, " s", 1)
+    table.at_most(f"{mode}: oldest of the rest", max(ages.values()), 30, " s", 1)
+
+
+def freshness(workload: Workload, table: Table) -> None:
+    _freshness(workload, table, "following", 30)
+    with workload.describe_alone():
+        _freshness(workload, table, "with Describe alone", 300)
+
+
+def _is_right(workload: Workload, watcher: Watcher) -> bool:
+    groups = watcher.cluster()["groups"]
+    return len(groups) == GROUPS and all(
+        [(p["end"], p["lag"]) for p in group["partitions"]]
+        == [(workload.end, expected_lag(group["name"]))] * PARTITIONS
+        for group in groups
+    )
+
+
+def _scrape_s(watcher: Watcher) -> float:
+    began = time.monotonic()
+    metrics = watcher.get("/metrics")
+    seconds = time.monotonic() - began
+    if group_name(GROUPS - 1).encode() not in metrics:
+        raise RuntimeError("a scrape lacks the last group")
+    return seconds
+
+
+def _oldest_while_scraped_s(watcher: Watcher, troubled: str) -> float:
+    """Other processes do the scraping, so that Python's lock is not what is measured."""
+    stopping, ages = threading.Event(), []
+
+    def scrape() -> None:
+        while not stopping.is_set():
+            command = [
+                "curl",
+                "-sf",
+                "--noproxy",
+                "*",
+                "-o",
+                "/dev/null",
+                f"http://{watcher.address}/metrics",
+            ]
+            subprocess.run(command, check=True)
+            stopping.wait(1)
+
+    threads = [threading.Thread(target=scrape) for _ in range(SCRAPERS)]
+    for thread in threads:
+        thread.start()
+    deadline = time.monotonic() + SCRAPING_S
+    try:
+        while time.monotonic() < deadline:
+            read_ms = watcher.one_group(troubled)["read_ms"]
+            ages.append(time.time() - read_ms / 1000)
+            time.sleep(0.1)
+    finally:
+        stopping.set()
+        for thread in threads:
+            thread.join()
+    return float(max(ages))
+
+
+def serving(workload: Workload, table: Table) -> None:
+    # A commit beyond the end is trouble at once.
+    troubled, tool_s = "mirrored", workload.tool.wall_s
+    watcher = Watcher(workload.lagtop, workload.kafka.bootstrap)
+    wait_for(lambda: _is_right(workload, watcher), "the first picture", every=1)
+    with workload.live():
+        scrapes = []
+        for _ in range(5):
+            time.sleep(2)
+            scrapes.append(_scrape_s(watcher))
+    wait_for(lambda: _is_right(workload, watcher), "every number to be right after the traffic", 35, every=2)
+    table.add(
+        "every offset right, 30 s after live traffic ends", f"{GROUPS * PARTITIONS:,} checked", "all", True
+    )
+    table.of_tool("a full scrape of `serve`", statistics.median(scrapes), tool_s, 50)
+
+    workload.stage.commit(troubled, {"topic-000": {0: 10**9}})
+    wait_for(lambda: watcher.one_group(troubled)["severity"] == "warn", "a group in trouble", 120, every=0.5)
+    time.sleep(4)
+    with workload.live():
+        oldest_s = _oldest_while_scraped_s(watcher, troubled)
+    table.at_most(f"oldest reading of a group in trouble, under {SCRAPERS} scrapers", oldest_s, 4, " s", 1)
+    watcher.process.stop()
+    workload.stage.delete_group(troubled)

@@ -181,7 +181,7 @@ bool dashboard_start(struct dashboard *dashboard, struct error *error)
     dashboard->terminal = terminal_open(&dashboard->theme, ui->options->ui.mouse, ui->log, error);
     if (!dashboard->terminal)
         return false;
-    ui->grid.colourless = !terminal_has_colour(dashboard->terminal);
+    ui->grid.few_colours = terminal_has_few_colours(dashboard->terminal);
     ui->clock_ms = clock_now_ms(&dashboard->clock);
     if (terminal_stand_in(dashboard->terminal))
         ui_say(ui, ROLE_DIM, "terminfo does not know this TERM: drawing as for %s",

@@ -19,8 +19,8 @@ struct cell {
 /* A zeroed grid is empty and ready. */
 struct grid {
     int width, height;
-    bool ascii;      /* the terminal shows nothing else */
-    bool colourless; /* so shape must say what colour would */
+    bool ascii;       /* the terminal shows nothing else */
+    bool few_colours; /* 16 or fewer, so that shape must say what shades would */
     struct cell *cells;
 };
 

@@ -57,8 +57,10 @@ static void draw_tabs_from(const struct ui *ui, struct pen *pen, size_t first, i
 static void draw_tabs(const struct ui *ui, struct pen *pen)
 {
     const struct snapshot *snapshot = ui->snapshot;
-    if (snapshot->cluster_count == 1)
-        pen_name(pen, ROLE_STRONG, snapshot->clusters[0]->name, pen_room(pen) - 1);
+    if (snapshot->cluster_count == 1) {
+        pen_name(pen, ROLE_STRONG, snapshot->clusters[0]->name, pen_room(pen) - (int)sizeof " down");
+        draw_cluster_mark(pen, snapshot->clusters[0], " ");
+    }
     if (snapshot->cluster_count <= 1)
         return;
     for (int cells = LONGEST_TAB; cells >= 0; cells = cells == SHORTEST_TAB ? 0 : cells - 1) {

@@ -141,7 +141,7 @@ static void mix_inks(struct terminal *terminal, const struct theme *theme)
 {
     terminal->coloured =
         !theme_is_colourless(theme) && has_colors() && start_color() == OK && use_default_colors() == OK;
-    const struct style *styles = terminal->coloured && COLORS >= FULL_COLOURS ? theme->full : theme->basic;
+    const struct style *styles = terminal_has_few_colours(terminal) ? theme->basic : theme->full;
     for (enum role role = 0; role < ROLE_COUNT; role++)
         terminal->inks[false][role] = mix_ink(terminal, styles[role]);
     for (enum role role = 0; role < ROLE_COUNT; role++)
@@ -232,9 +232,9 @@ const char *terminal_stand_in(const struct terminal *terminal)
     return terminal->stand_in;
 }
 
-bool terminal_has_colour(const struct terminal *terminal)
+bool terminal_has_few_colours(const struct terminal *terminal)
 {
-    return terminal->coloured;
+    return !terminal->coloured || COLORS < FULL_COLOURS;
 }
 
 void terminal_fit(struct terminal *terminal, struct grid *grid)

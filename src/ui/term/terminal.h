@@ -20,7 +20,7 @@ void terminal_close(struct terminal *terminal, const char *parting);
 
 /* The entry of terminfo that is used because $TERM has none; else NULL. */
 const char *terminal_stand_in(const struct terminal *terminal);
-bool terminal_has_colour(const struct terminal *terminal);
+bool terminal_has_few_colours(const struct terminal *terminal);
 /* Follows the window's size, and blanks the grid at that size. */
 void terminal_fit(struct terminal *terminal, struct grid *grid);
 /* Sends the cells that have changed; with `afresh`, all of them. */

@@ -64,7 +64,7 @@ void charts_draw_lag(const struct charts *charts, struct rect area)
     /* The group's own trend stands in for a moment, so that moving down a list does not flicker. */
     struct series lag = charts->past ? (struct series){charts->past->lag, charts->past->columns}
                                      : (struct series){now->trend, now->trend ? TREND_POINTS : 0};
-    plot_area(grid, panel.inside, &charts->axis, lag, PLOT_COUNT, figures_noise(now->in_rate),
+    plot_area(grid, panel.inside, &charts->axis, lag, PLOT_COUNT, figures_noise(now),
               !severity_alarms(now->severity));
 }
 
@@ -85,7 +85,7 @@ void charts_draw_rates(const struct charts *charts, struct rect area)
 {
     struct grid *grid = &charts->ui->grid;
     struct panel panel = panel_draw(grid, area, "Rates");
-    panel_note(&panel, ROLE_OUTPUT, "%s out %s/s", grid->colourless ? "━" : "─",
+    panel_note(&panel, ROLE_OUTPUT, "%s out %s/s", grid->few_colours ? "━" : "─",
                units_rate(charts->now.out_rate).text);
     panel.title.area.width += 2; /* the two make one legend */
     panel_note(&panel, ROLE_INPUT, "─ in %s/s", units_rate(charts->now.in_rate).text);
@@ -112,4 +112,14 @@ void charts_draw(const struct charts *charts, struct rect area)
     }
     if (across >= 2)
         charts_draw_rates(charts, area);
+}
+
+void charts_fill(struct ui *ui, const struct cluster_view *cluster, const struct group_view *group,
+                 const struct partition_view *partition, struct rect area)
+{
+    if (area.height <= 0)
+        return;
+    struct charts charts = charts_open(ui, cluster, group, partition, area.width, false);
+    charts_draw(&charts, area);
+    charts_close(&charts);
 }

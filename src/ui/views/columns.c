@@ -94,9 +94,9 @@ void figures_add(struct figures *sum, const struct figures *part)
         sum->eta_seconds = part->eta_seconds;
 }
 
-double figures_noise(double in_rate)
+double figures_noise(const struct figures *figures)
 {
-    return fmax(in_rate * NOISE_SECONDS, LEAST_NOISE);
+    return fmax(severity_alarms(figures->severity) ? 0 : figures->in_rate * NOISE_SECONDS, LEAST_NOISE);
 }
 
 int figures_compare(const struct figures *a, const struct figures *b)
@@ -211,7 +211,7 @@ static void draw_trend(struct pen *pen, const struct entry *entry)
     const struct figures *figures = &entry->figures;
     pen->x++;
     marks_sparkline(pen, marks_status_role(figures->status, figures->severity), figures->trend, TREND_POINTS,
-                    figures_noise(figures->in_rate));
+                    figures_noise(figures));
 }
 
 static double key_trend(const struct entry *entry)

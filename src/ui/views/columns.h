@@ -24,7 +24,7 @@ struct figures figures_of_partition(const struct partition_view *partition);
 struct figures figures_none(void);
 /* Lags and rates add up; the worst status and the longest times win. */
 void figures_add(struct figures *sum, const struct figures *part);
-/* The lag below which a chart shows only the noise of commits. */
-double figures_noise(double in_rate);
+/* The lag below which a chart would show only the noise of commits. In trouble, no lag is noise. */
+double figures_noise(const struct figures *figures);
 /* Negative if `a` is the more urgent; 0 for two that are equally healthy, so that those stand still. */
 int figures_compare(const struct figures *a, const struct figures *b);

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "ui/views/columns.h"
 #include "ui/views/table.h"
+#include "ui/views/verdict.h"
 #include "ui/views/views.h"
 #include "ui/widgets/marks.h"
 #include "ui/widgets/plot.h"
@@ -11,6 +12,7 @@
 enum {
     LANE_NAME_CELLS = 24,
     MAX_LANES = 24,
+    STORY_LINES = 7,
 };
 
 static const char *const kinds[EVENT_KIND_COUNT] = {
@@ -178,6 +180,16 @@ static void draw(struct ui *ui, struct page *page, struct rect area)
     size_t count = choose_lanes(&page->list, lanes, (size_t)most);
     if (count)
         draw_timeline(ui, page, lanes, count, rect_cut_top(&area, (int)count + edges));
+    const struct row *row = list_selected(&page->list);
+    const struct event *event = row ? row->item : NULL;
+    const struct group_view *group =
+        event && event->group ? cluster_view_group(row->cluster, event->group) : NULL;
+    int spare = area.height - table_height(ui, page);
+    if (group && !page->wide && spare >= STORY_LINES) {
+        ui_watch(ui, row->cluster, group);
+        verdict_draw_with_charts(ui, rect_cut_bottom(&area, spare), verdict_height(ui, group, area.width),
+                                 row->cluster, group);
+    }
     struct panel panel = panel_draw(&ui->grid, area, "Events");
     table_draw(ui, page, &panel,
                "Nothing has happened yet. Verdicts, rebalances and resets will be listed here.");

@@ -1,6 +1,6 @@
 /* The first screen: every group, worst first, with the story of the one that is selected. */
 #include "base/text.h"
-#include "ui/views/charts.h"
+
 #include "ui/views/columns.h"
 #include "ui/views/table.h"
 #include "ui/views/verdict.h"
@@ -12,7 +12,7 @@
 enum {
     STORY_LINES = 4,
     CHARTS_NEED_ROWS = 32, /* on a screen this tall, charts keep their place however many groups there are */
-    SKEW_NOISE_SECONDS = 10,
+
     VERY_WIDE_COLUMNS = 160,
     LEAST_WHY_CELLS = 24,
     AMPLE_WHY_CELLS = 42,
@@ -76,7 +76,7 @@ static void draw_skew(struct pen *pen, const struct entry *entry)
     size_t count = group->partition_count, cells = (size_t)min64(pen_room(pen) - 1, (int64_t)count);
     /* An even spread stands half high, so that the tall ones are the odd ones. */
     double top =
-        fmax(fmax(group->in_rate * SKEW_NOISE_SECONDS, 2 * (double)group->lag) / (double)(count + !count), 1);
+        fmax(fmax(figures_noise(&entry->figures), 2 * (double)group->lag) / (double)(count + !count), 1);
     for (size_t i = 0; i < count; i++)
         top = fmax(top, (double)group->partitions[i].lag);
     pen->x++;
@@ -196,18 +196,6 @@ static void draw_nothing(struct ui *ui, const struct page *page, struct rect are
     buffer_free(&detail);
 }
 
-static void draw_details(struct ui *ui, const struct row *row, struct rect area, int story_height)
-{
-    if (area.height - story_height < CHARTS_LEAST_LINES)
-        story_height = area.height;
-    verdict_draw(ui, rect_cut_top(&area, story_height), row->cluster, row->group);
-    if (!area.height)
-        return;
-    struct charts charts = charts_open(ui, row->cluster, row->group, NULL, area.width, false);
-    charts_draw(&charts, area);
-    charts_close(&charts);
-}
-
 static void draw(struct ui *ui, struct page *page, struct rect area)
 {
     int story_height = max_int(STORY_LINES + panel_rows(&ui->grid), verdict_figures_height(ui, area.width));
@@ -222,7 +210,7 @@ static void draw(struct ui *ui, struct page *page, struct rect area)
     if (!page->list.unfiltered)
         draw_nothing(ui, page, panel.inside);
     if (selected && area.height)
-        draw_details(ui, selected, area, story_height);
+        verdict_draw_with_charts(ui, area, story_height, selected->cluster, selected->group);
 }
 
 static bool act(struct ui *ui, struct page *page, enum action action)

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    KEY_CELLS = 14,
+    KEY_CELLS = 15,
     NARROW_COLUMN = 39,
     WIDE_COLUMN = 58, /* has room for each action's name too */
     MAX_COLUMNS = 3,
@@ -17,14 +17,14 @@ static const struct {
     enum severity severity;
     const char *meaning;
 } statuses[STATUS_COUNT] = {
-    [STATUS_LOSS] = {SEVERITY_ERROR, "deleted before being read"},
+    [STATUS_LOSS] = {SEVERITY_ERROR, "deleted before read"},
     [STATUS_STALLED] = {SEVERITY_ERROR, "owned, but not moving"},
     [STATUS_STOPPED] = {SEVERITY_ERROR, "no owner, and not moving"},
     [STATUS_BLOCKED] = {SEVERITY_ERROR, "waits on a transaction"},
     [STATUS_GROWING] = {SEVERITY_WARN, "moving, but too slowly"},
     [STATUS_REWOUND] = {SEVERITY_WARN, "the commit went back"},
     [STATUS_AHEAD] = {SEVERITY_WARN, "committed beyond the end"},
-    [STATUS_REBALANCING] = {SEVERITY_OK, "warns if long or repeated"},
+    [STATUS_REBALANCING] = {SEVERITY_OK, "warns if long or often"},
     [STATUS_UNKNOWN] = {SEVERITY_UNKNOWN, "the row says why"},
     [STATUS_CATCHUP] = {SEVERITY_OK, "a backlog, shrinking"},
     [STATUS_OK] = {SEVERITY_OK, "keeping up"},
@@ -70,7 +70,7 @@ static void write_action(const struct ui *ui, struct pen *pen, enum action actio
 
 static void write_commands(struct pen *pen)
 {
-    write_heading(pen, "Commands, beside each action's name");
+    write_heading(pen, "Commands (an action's name is one too)");
     for (const struct colon_command *command = colon_commands; command->name; command++, pen_newline(pen)) {
         pen_printf(pen, ROLE_KEY, ":%s ", command->name);
         pen_put(pen, ROLE_DIM, command->argument);
@@ -82,7 +82,7 @@ static void write_statuses(struct pen *pen)
 {
     write_heading(pen, "Statuses");
     for (enum status status = 0; status < STATUS_COUNT; status++, pen_newline(pen)) {
-        marks_badge(pen, status, statuses[status].severity, marks_badge_width(STATUS_STALLED));
+        marks_status(pen, status, statuses[status].severity);
         write_meaning(pen, statuses[status].meaning);
     }
 }

@@ -65,7 +65,8 @@ static void draw_about(struct ui *ui, struct rect area)
     pen_name(&pen, ROLE_TEXT, file ? file : "off; --record FILE keeps one", pen_room(&pen));
     verdict_fact(&pen, "Screen");
     pen_printf(&pen, ROLE_TEXT, "%dx%d, %s, %s", ui->grid.width, ui->grid.height,
-               ui->grid.ascii ? "ASCII" : "UTF-8", ui->grid.colourless ? "no colour" : "colour");
+               ui->grid.ascii ? "ASCII" : "UTF-8",
+               ui->grid.few_colours ? "few colours or none" : "full colour");
 }
 
 static void draw(struct ui *ui, struct page *page, struct rect area)

@@ -114,7 +114,8 @@ static int compare_names(const struct row *a, const struct row *b)
 static void draw_share(struct pen *pen, const struct entry *entry)
 {
     const struct figures *figures = &entry->figures;
-    double whole = fmax((double)entry->page->group->lag, figures_noise(entry->page->group->in_rate));
+    struct figures group = figures_of_group(entry->page->group);
+    double whole = fmax((double)group.lag, figures_noise(&group));
     pen->x++;
     marks_bar(pen, marks_status_role(figures->status, figures->severity), (double)figures->lag / whole,
               pen_room(pen));

@@ -1,4 +1,5 @@
 /* The record that a partition waits on, and the few after it. */
+#include "ui/views/charts.h"
 #include "ui/views/partitions.h"
 #include "ui/views/peek.h"
 #include "ui/views/table.h"
@@ -14,6 +15,7 @@ enum {
     HEX_COLUMNS = 75,
     NARROW_HEX_COLUMNS = 43,
     VALUE_INDENT = 2,
+    FOLLOWER_LINES = 8, /* the least of a further record that is worth showing */
     RULER_NEEDS_LINES = 30,
 };
 
@@ -113,15 +115,13 @@ static void write_record(struct ui *ui, struct pen *pen, const struct peek_recor
     payload_write(pen, &record->value);
 }
 
-/* Those after the selected one, for as long as whole ones fit: the odd one out shows by comparison. */
+/* Those after the selected one, in what room is left: the odd one out shows by comparison. */
 static void write_following(struct ui *ui, struct pen *pen, const struct list *list)
 {
     for (size_t position = list->cursor + 1; list_row(list, position); position++) {
         const struct peek_record *record = list_row(list, position)->item;
-        struct pen trial = pen_dry(&ui->grid, pen->area.width);
-        write_record(ui, &trial, record);
         pen_break(pen);
-        if (pen->y + 1 + pen_lines(&trial) > pen->area.height)
+        if (pen->y + FOLLOWER_LINES > pen->area.height)
             return;
         pen->x = pen->indent = 0;
         pen_printf(pen, ROLE_DIM, "offset %s ", units_exact(record->offset).text);
@@ -129,6 +129,19 @@ static void write_following(struct ui *ui, struct pen *pen, const struct list *l
             pen_symbol(pen, ROLE_BORDER, L'─');
         write_record(ui, pen, record);
     }
+}
+
+static void draw_bytes(struct ui *ui, const struct page *page, const struct peek_bytes *value,
+                       struct rect area)
+{
+    struct pen pen = pen_dry(&ui->grid, area.width - panel_columns(&ui->grid));
+    payload_write_hex(&pen, value);
+    int spare = area.height - pen.y - panel_rows(&ui->grid);
+    if (page->partition && spare >= CHARTS_LEAST_LINES)
+        charts_fill(ui, page->cluster, page->group, page->partition, rect_cut_bottom(&area, spare));
+    pen = pen_at(&ui->grid, panel_draw(&ui->grid, area, "Bytes").inside);
+    payload_write_hex(&pen, value);
+    pen_mark_overflow(&pen);
 }
 
 static void draw_record(struct ui *ui, struct page *page, const struct peek_record *record, struct rect area)
@@ -140,7 +153,7 @@ static void draw_record(struct ui *ui, struct page *page, const struct peek_reco
         rect_cut_right(&area, record->value.length && !payload_is_binary(&record->value) ? hex_width : 0);
     struct panel panel =
         panel_draw(&ui->grid, area, is_awaited(page, record) ? "The record it waits on" : "Record");
-    pen_printf(&panel.title, ROLE_STRONG, "offset %s ", units_exact(record->offset).text);
+    pen_printf(&panel.title, ROLE_STRONG, "at offset %s ", units_exact(record->offset).text);
     struct pen pen = pen_dry(&ui->grid, panel.inside.width);
     write_record(ui, &pen, record);
     int lines = pen_lines(&pen);
@@ -149,11 +162,8 @@ static void draw_record(struct ui *ui, struct page *page, const struct peek_reco
     pen = page_scroll(page, &ui->grid, panel.inside, lines);
     write_record(ui, &pen, record);
     write_following(ui, &pen, &page->list);
-    if (hex.width) {
-        pen = pen_at(&ui->grid, panel_draw(&ui->grid, hex, "Bytes").inside);
-        payload_write_hex(&pen, &record->value);
-        pen_mark_overflow(&pen);
-    }
+    if (hex.width)
+        draw_bytes(ui, page, &record->value, hex);
 }
 
 static void draw(struct ui *ui, struct page *page, struct rect area)

@@ -1,4 +1,5 @@
 /* The commonest keys among a partition's recent records, and how its input compares with its siblings'. */
+#include "ui/views/charts.h"
 #include "ui/views/partitions.h"
 #include "ui/views/peek.h"
 #include "ui/views/table.h"
@@ -114,8 +115,12 @@ static void draw(struct ui *ui, struct page *page, struct rect area)
     table_draw(ui, page, &panel, NULL);
     if (answer->error)
         pen_phrase(&panel.title, ROLE_WARN, answer->error);
-    if (page->partition && area.height)
-        draw_siblings(ui, page, area);
+    if (!page->partition || !area.height)
+        return;
+    int spare = area.height - SIBLING_LINES - panel_rows(&ui->grid);
+    if (spare >= CHARTS_LEAST_LINES)
+        charts_fill(ui, page->cluster, page->group, page->partition, rect_cut_bottom(&area, spare));
+    draw_siblings(ui, page, area);
 }
 
 const struct view view_top_keys = {

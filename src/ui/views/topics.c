@@ -237,7 +237,7 @@ static void draw_topic(struct ui *ui, const struct row *row, struct rect area)
     struct reader *readers = mem_copy(topic->readers.items, count, sizeof *readers);
     qsort(readers, count, sizeof *readers, compare_readers);
     size_t shown = (size_t)min64((int64_t)count, pen.area.height);
-    double top = figures_noise(topic->view->in_rate);
+    double top = figures_noise(&topic->worst);
     int name_cells = 0;
     for (size_t i = 0; i < shown; i++) {
         top = fmax(top, (double)readers[i].figures.lag);

@@ -1,6 +1,7 @@
 #include "ui/views/verdict.h"
 
 #include "core/story.h"
+#include "ui/views/charts.h"
 #include "ui/widgets/marks.h"
 #include "ui/widgets/panel.h"
 
@@ -30,7 +31,7 @@ static void write_story(struct ui *ui, struct pen *pen, const struct group_view 
     struct buffer text = {0};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         buffer_truncate(&text, 0);
-        buffer_puts(&text, labelled || !pen_lines(pen) ? "" : " ");
+        buffer_puts(&text, labelled || !pen->x ? "" : " ");
         size_t lead = text.length;
         parts[i].tell(&text, &story);
         if (text.length == lead)
@@ -114,7 +115,7 @@ static void write_loss(struct pen *pen, const struct group_view *group)
 static void draw_figures(struct ui *ui, struct rect area, const struct group_view *group)
 {
     struct panel panel = panel_draw(&ui->grid, area, "Figures");
-    panel_note(&panel, ROLE_DIM, "%zu partition%s", group->partition_count,
+    panel_note(&panel, ROLE_DIM, "%s partition%s", units_exact((int64_t)group->partition_count).text,
                marks_plural(group->partition_count));
     struct pen pen = pen_at(&ui->grid, panel.inside);
     write_lag(&pen, group);
@@ -182,6 +183,15 @@ void verdict_draw(struct ui *ui, struct rect area, const struct cluster_view *cl
     struct pen pen = pen_at(&ui->grid, panel.inside);
     write_verdict(ui, &pen, group, verdict_lines(ui, group, panel.inside.width, true) <= panel.inside.height);
     pen_mark_overflow(&pen);
+}
+
+void verdict_draw_with_charts(struct ui *ui, struct rect area, int story_height,
+                              const struct cluster_view *cluster, const struct group_view *group)
+{
+    if (area.height - story_height < CHARTS_LEAST_LINES)
+        story_height = area.height;
+    verdict_draw(ui, rect_cut_top(&area, story_height), cluster, group);
+    charts_fill(ui, cluster, group, NULL, area);
 }
 
 void verdict_draw_absent(struct ui *ui, const struct page *page, struct rect area)

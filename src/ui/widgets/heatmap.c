@@ -16,7 +16,7 @@ enum {
 static const struct {
     float from_seconds;
     const char *label;
-    int32_t shade; /* where there is no colour */
+    int32_t shade; /* where there are few colours */
 } steps[HEAT_STEPS] = {
     {0, "0", L'·'},    {5, "5s", L'▁'},    {20, "20s", L'▂'},   {60, "1m", L'▃'},
     {180, "3m", L'▄'}, {600, "10m", L'▆'}, {1800, "30m", L'█'},
@@ -65,7 +65,7 @@ static void draw_cell(struct pen *pen, double seconds)
     int step = 0;
     while (step + 1 < HEAT_STEPS && seconds >= steps[step + 1].from_seconds)
         step++;
-    bool shaded = pen->grid->colourless || pen->grid->ascii;
+    bool shaded = pen->grid->few_colours || pen->grid->ascii;
     int32_t code = shaded ? steps[step].shade : L'▇';
     if (pen->grid->ascii)
         code = ".:-=+*#"[step];

@@ -164,7 +164,7 @@ static void draw_step(struct grid *grid, struct rect area, int x, int from, int 
         return;
     x += area.x;
     if (from < 0 || from == to) {
-        grid_symbol(grid, x, area.y + to, grid->colourless && role == ROLE_OUTPUT ? L'━' : L'─', role);
+        grid_symbol(grid, x, area.y + to, grid->few_colours && role == ROLE_OUTPUT ? L'━' : L'─', role);
         return;
     }
     grid_fill(grid, (struct rect){x, area.y + min_int(from, to), 1, abs(to - from)}, L'│', role);
@@ -207,6 +207,8 @@ void plot_rates(struct grid *grid, struct rect area, const struct time_axis *axi
             keep_apart(&row_in, &row_out, area.height);
         else if (in >= 0 && out > in * real_gap)
             keep_apart(&row_out, &row_in, area.height);
+        else if (fabs(in - out) < out * (real_gap - 1) / 2) /* nor must it open one that is not */
+            row_in = row_out;
         draw_step(grid, area, x, last_in, row_in, ROLE_INPUT);
         draw_step(grid, area, x, last_out, row_out, ROLE_OUTPUT);
         last_in = row_in, last_out = row_out;

@@ -106,7 +106,7 @@ static void any_key_at_any_size_draws_safely(void **state)
         int32_t key = rand_r(&seed) % 20 ? keys[(size_t)rand_r(&seed) % strlen(keys)] : INPUT_CLICK;
         ui_input(rig->ui, (struct input){key, rand_r(&seed) % 60, rand_r(&seed) % 30});
         rig->ui->grid.ascii = step % 5 == 0;
-        rig->ui->grid.colourless = step % 7 == 0;
+        rig->ui->grid.few_colours = step % 7 == 0;
         int scale = 1 << rand_r(&seed) % 4;
         draw(rig, 1 + rand_r(&seed) % (240 / scale), 1 + rand_r(&seed) % (64 / scale));
         if (step % 3 == 0)

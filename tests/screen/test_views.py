@@ -53,7 +53,7 @@ def test_a_group_shows_charts_a_heatmap_and_its_culprit_selected(replay):
     terminal.wait_for(selected("STALLED", "orders/2", f"{STUCK_AT:,}", f"{END:,}", "billing-a", "host-0"))
     for part in (row("Lag 42k"), row("Behind", "14m"), row("in 200/s", "out 150/s"), row("22:05", "22:10")):
         terminal.wait_for(part)
-    terminal.wait_for(row("orders/2", "▇▇▇", "14m"))
+    terminal.wait_for(row("orders/2", "▁▁▁", "▅▅", "▇▇▇", "14m"))
     terminal.wait_for(row("5s", "1m", "30m"))
     terminal.wait_for("┊")
 
@@ -72,12 +72,12 @@ def test_roll_ups_add_partitions_up_and_open_into_them(replay):
 
 
 def test_one_hot_partition_in_a_thousand_shows_in_the_heatmap(replay):
-    terminal = replay(story=shop.thousand_partitions, columns=120, rows=35, env={"NO_COLOR": "1"})
+    terminal = replay(story=shop.thousand_partitions, columns=120, rows=35)
     terminal.press("Enter")
     terminal.wait_for(selected("wide/417"))
-    first, last = terminal.wait_for(re.compile(r"wide/(\d+)-(\d+) .*▆ +/417")).groups()
+    first, last = terminal.wait_for(re.compile(r"wide/(\d+)-(\d+) .*▇ +/417")).groups()
     assert int(first) <= 417 <= int(last)
-    assert len(re.findall(r"wide/\d+-\d+ .*▆", terminal.text())) == 1
+    assert len(re.findall(r"wide/\d+-\d+ .*▇", terminal.text())) == 1
 
 
 def test_a_partition_has_exact_offsets_its_owner_and_commands_to_copy(replay):

@@ -199,16 +199,16 @@ const struct column column_share = {" SHARE", 9, 21, .priority = 8, .draw = draw
 
 static const struct column column_name = {
     "PARTITION", 6, NUMBER_CELLS, .is_name = true, .draw = draw_name, .compare = compare_names};
-static const struct column column_committed = {"COMMITTED", .priority = 9, .right = true,
+static const struct column column_committed = {"COMMITTED", .priority = 10, .right = true,
                                                .draw = draw_committed, .measure = measure_offset};
-static const struct column column_end = {"END", .priority = 11, .right = true, .draw = draw_end,
+static const struct column column_end = {"END", .priority = 12, .right = true, .draw = draw_end,
                                          .measure = measure_offset};
 static const struct column column_leader = {
-    "LEADER", 7, .priority = 10, .right = true, .draw = draw_leader, .key = key_leader};
+    "LEADER", 7, .priority = 11, .right = true, .draw = draw_leader, .key = key_leader};
 static const struct column column_owner = {" OWNER", .priority = 3, .draw = draw_owner,
                                            .measure = measure_owner, .compare = compare_owners};
 static const struct column column_remark = {
-    " NOTE", 20, 36, .priority = 7, .fills = true, .draw = draw_remark};
+    " NOTE", 20, 36, .priority = 9, .fills = true, .draw = draw_remark};
 
 const struct column *const partition_columns[] = {
     &column_status, &column_name,    &column_lag,      &column_read_lag, &column_share,

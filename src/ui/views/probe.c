@@ -213,8 +213,7 @@ static void write_meaning(struct pen *pen, const struct probe_report *report)
         "Kafka takes and serves records promptly: look for the cause of any lag in its consumer.",
         "No record has made the round trip yet.",
         "Some records failed of late, though no broker is failing now.",
-        "Kafka itself is in trouble: partitions that a sick broker leads will lag whatever their consumers "
-        "do.",
+        "Kafka itself is in trouble: what a sick broker leads will lag, whoever consumes it.",
     };
     enum severity severity = probe_severity(report);
     pen_wrap(pen, role_of_severity(severity), *report->error ? report->error : meanings[severity]);

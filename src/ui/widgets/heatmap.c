@@ -12,14 +12,15 @@ enum {
     NOW_NEEDS_COLUMNS = 60,
 };
 
-/* The scale is fixed, so that a colour means the same in every group. */
+/* The scale is fixed, so that a cell means the same in every group. It is told by shape as well as by colour,
+ * for whoever cannot tell the colours apart, or pastes the screen as text. */
 static const struct {
-    float from_seconds;
     const char *label;
-    int32_t shade; /* where there are few colours */
+    float from_seconds;
+    int32_t block, letter;
 } steps[HEAT_STEPS] = {
-    {0, "0", L'·'},    {5, "5s", L'▁'},    {20, "20s", L'▂'},   {60, "1m", L'▃'},
-    {180, "3m", L'▄'}, {600, "10m", L'▆'}, {1800, "30m", L'█'},
+    {"0", 0, L'▁', '.'},    {"5s", 5, L'▃', ':'},    {"20s", 20, L'▄', '-'},   {"1m", 60, L'▅', '='},
+    {"3m", 180, L'▆', '+'}, {"10m", 600, L'▇', '*'}, {"30m", 1800, L'█', '#'},
 };
 
 void heatmap_free(struct heatmap *heatmap)
@@ -65,10 +66,7 @@ static void draw_cell(struct pen *pen, double seconds)
     int step = 0;
     while (step + 1 < HEAT_STEPS && seconds >= steps[step + 1].from_seconds)
         step++;
-    bool shaded = pen->grid->few_colours || pen->grid->ascii;
-    int32_t code = shaded ? steps[step].shade : L'▇';
-    if (pen->grid->ascii)
-        code = ".:-=+*#"[step];
+    int32_t code = pen->grid->ascii ? steps[step].letter : steps[step].block;
     pen_symbol(pen, (enum role)(ROLE_HEAT + step), seconds >= 0 ? code : ' ');
 }
 

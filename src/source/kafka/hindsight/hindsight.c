@@ -14,6 +14,7 @@ enum {
     LOOKUP_PERCENT = 45,
     /* So many groups are served before the others and in detail; on a cluster with no more, all are. */
     MOST_DETAILED = 24,
+    SUSPECT_FACTOR = 3,
     FOCUS_RUNGS = 60,
     FOCUS_REQUEST_PARTS = 4,
 };
@@ -32,18 +33,32 @@ bool hindsight_broker_is_up(const struct hindsight *self, int32_t broker)
     return broker != UNKNOWN;
 }
 
-/* Ages come first, for all: they are cheap, and they tell who is in trouble. */
+static double mean_largest_lag(const struct hindsight *self)
+{
+    double sum = 0;
+    vec_each(ward, &self->ranked)
+        sum += (double)(*ward)->largest_lag;
+    return sum / (double)max64((int64_t)self->ranked.count, 1);
+}
+
+/* Ages come first, for all, since they tell who is in trouble. A lag that stands out is a fair guess at
+ * that, so such groups do not queue with the crowd. */
 static void date_newcomers(struct hindsight *self)
 {
-    struct docket docket = {.purse = &self->launch_purse};
+    struct docket crowd = {.purse = &self->launch_purse}, suspects = {.purse = crowd.purse, .urgent = true};
+    const double suspect_lag = SUSPECT_FACTOR * mean_largest_lag(self);
+    size_t suspect_count = 0;
     vec_each(slot, &self->ranked) {
         struct ward *ward = *slot;
         if (ward->stage != WARD_NEW || !ward_is_complete(self, ward))
             continue;
-        lookups_add_ages(self, &docket, ward, true);
+        const bool suspect = (double)ward->largest_lag > suspect_lag &&
+                             ward->view->status != STATUS_INACTIVE && suspect_count++ < MOST_DETAILED;
+        lookups_add_ages(self, suspect ? &suspects : &crowd, ward, true);
         ward->stage = ward->waiting > 0 ? WARD_DATING : WARD_READY;
     }
-    inquiries_submit(self->inquiries, &docket);
+    inquiries_submit(self->inquiries, &suspects);
+    inquiries_submit(self->inquiries, &crowd);
 }
 
 /* The healthy wait until every group has been ranked, and those in trouble have had their turn. */

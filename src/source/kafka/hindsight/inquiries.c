@@ -7,6 +7,8 @@ enum {
     MOST_PER_LEADER = 2,
     /* A partition may appear once in a request, so this many requests make a round. */
     WIDEST_ROUND = 6,
+    /* Lookups in a round, which is how long an urgent inquiry may have to wait for another. */
+    ROUND_LOOKUPS = 2 * OFFSETS_PER_REQUEST,
     /* Requests kept back from an inquiry's share, for what makes its answers credible. */
     CLOSING_REQUESTS = 3,
 };
@@ -165,7 +167,8 @@ static bool ask_round(struct inquiry *inquiry, int64_t now_ms)
     if (inquiry->share == 0)
         inquiry->share = fair_share(inquiry);
     const int64_t spare = inquiry->share - inquiry->sent - CLOSING_REQUESTS;
-    const size_t width = (size_t)max64(min64(WIDEST_ROUND, min64(spare, purse->requests)), 1);
+    const int64_t widest = min64(WIDEST_ROUND, ROUND_LOOKUPS / (int64_t)inquiry->subjects.count);
+    const size_t width = (size_t)max64(min64(widest, min64(spare, purse->requests)), 1);
 
     struct questions questions = {0};
     inquiry->due_ms = 0;
@@ -187,12 +190,18 @@ static bool ask_round(struct inquiry *inquiry, int64_t now_ms)
     return inquiry->unanswered > 0 || inquiry->due_ms > 0;
 }
 
+/* A broker answers one connection's requests in turn, so the others keep off it while an urgent one asks. */
 static bool has_turn(const struct inquiries *pool, const struct inquiry *inquiry)
 {
     size_t running = 0, on_leader = 0;
-    vec_each(other, &pool->queue) {
-        running += (*other)->unanswered > 0;
-        on_leader += (*other)->unanswered > 0 && (*other)->leader == inquiry->leader;
+    vec_each(slot, &pool->queue) {
+        const struct inquiry *other = *slot;
+        if (other->unanswered == 0 || other->urgent < inquiry->urgent)
+            continue;
+        if (other->leader == inquiry->leader && other->urgent > inquiry->urgent)
+            return false;
+        running++;
+        on_leader += other->leader == inquiry->leader;
     }
     return running < MOST_RUNNING && on_leader < MOST_PER_LEADER;
 }

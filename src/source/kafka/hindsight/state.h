@@ -29,8 +29,9 @@ enum depth {
 struct ward {
     const struct group_view *view; /* borrowed from the last snapshot; NULL if the group has left it */
     enum ward_stage stage;
-    int64_t seen_ms; /* when it was first read */
-    double weight;   /* the more, the sooner */
+    int64_t seen_ms;     /* when it was first read */
+    double weight;       /* the more, the sooner */
+    int64_t largest_lag; /* of one partition */
     bool urgent, visible;
 
     enum depth surveyed, wanted;

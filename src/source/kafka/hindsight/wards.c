@@ -34,12 +34,13 @@ static int64_t largest_lag(const struct group_view *group)
 static void weigh(struct ward *ward)
 {
     const struct group_view *group = ward->view;
+    ward->largest_lag = largest_lag(group);
     if (group->status == STATUS_INACTIVE)
         ward->weight = 0;
     else if (ward->stage >= WARD_READY && group->lag_seconds > 0)
         ward->weight = DATED_WEIGHT + group->lag_seconds;
     else
-        ward->weight = fmin((double)largest_lag(group), DATED_WEIGHT);
+        ward->weight = fmin((double)ward->largest_lag, DATED_WEIGHT);
     ward->weight +=
         (severity_alarms(group->severity) ? ALARM_WEIGHT : 0) + (ward->visible ? VISIBLE_WEIGHT : 0);
 }

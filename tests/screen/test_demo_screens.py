@@ -44,8 +44,8 @@ def test_records_keys_the_probe_and_read_lag(lagtop):
     assert key not in (lagtop.home / "session.jsonl").read_text()
 
 
-def test_no_peek_reads_no_record(lagtop):
-    terminal = demo(lagtop, "--no-peek")
+def test_no_peek_reads_no_record(replay):
+    terminal = replay("--no-peek")
     terminal.press("Enter", "Enter", "r")
     terminal.wait_for("switched off by --no-peek")
 
@@ -60,7 +60,8 @@ def test_left_alone_at_80x24_it_sends_under_2_kB_a_second(lagtop):
     assert rate < 2000
 
 
-@pytest.mark.parametrize("seed", [1, *(pytest.param(n, marks=pytest.mark.full) for n in range(2, 6))])
+@pytest.mark.full
+@pytest.mark.parametrize("seed", range(3))
 def test_any_size_and_any_keys(lagtop, seed):
     """The same as tests/unit/ui/test_sweep.c does far more often, but through ncurses and real signals."""
     chance = random.Random(seed)

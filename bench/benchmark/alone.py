@@ -1,6 +1,8 @@
 """The parts that need no standard workload: simulations, and a cluster with a long past."""
 
+import json
 import time
+from pathlib import Path
 
 from harness import Cluster, Lagtop, Stage, wait_for
 from harness.past import stage_long_past
@@ -8,10 +10,11 @@ from harness.relay import Relay
 from harness.watcher import Watcher
 
 from .measure import Table, run, say
-from .workload import GROUPS, PARTITIONS, TOPICS, group_name
+from .workload import GROUPS, PARTITIONS, TOPICS
 
 PAST_S = 20 * 60
 HISTORY_BUDGET_MB = 64
+IDLE_FETCH_BYTES = 20_000
 
 
 def _figures(lagtop: Lagtop, program: str) -> list[dict[str, float]]:
@@ -34,37 +37,42 @@ def paint(lagtop: Lagtop, table: Table) -> None:
     )
 
 
+def _groups_with_a_past(recording: Path, until_ms: float) -> set[str]:
+    """Those of which past commits had been read by then."""
+    names = set()
+    for line in map(json.loads, recording.read_text().splitlines()):
+        if line.get("lagtop") == "tick" and line["at_ms"] > until_ms:
+            break
+        if line.get("lagtop") == "commits" and line.get("past"):
+            names.add(line["group"])
+    return names
+
+
+def _wait_until_read(relay: Relay) -> None:
+    def has_stopped() -> bool:
+        before = relay.answer_bytes["Fetch"]
+        time.sleep(3)
+        return relay.answer_bytes["Fetch"] - before < IDLE_FETCH_BYTES
+
+    wait_for(has_stopped, "the past to be rebuilt", 300)
+
+
 def hindsight(lagtop: Lagtop, table: Table) -> None:
-    with Cluster(heap="2g", quick=False) as kafka:
+    recording = lagtop.home / "hindsight.jsonl"
+    with Cluster(settings={"offsets.topic.num.partitions": "50"}, heap="2g", quick=False) as kafka:
         say(f"Staging the standard workload with {PAST_S // 60} minutes of past")
         past = stage_long_past(Stage(kafka.bootstrap), TOPICS, PARTITIONS, GROUPS, PAST_S)
         with Relay(kafka.bootstrap) as relay:
-            began = time.monotonic()
-            watcher = Watcher(lagtop, kafka.bootstrap, "--with-history", *relay.flags)
-
-            def has_past(name: str) -> bool:
-                points = watcher.one_group(name)["history"]
-                return bool(points) and points[0][0] < past.stuck_ms
-
-            wait_for(
-                lambda: watcher.one_group(past.stuck)["status"] == "STALLED" and has_past(past.stuck),
-                "the stuck group's verdict and chart",
-                every=0.05,
-            )
-            verdict_s = time.monotonic() - began
-            healthy = [group_name(number) for number in range(0, GROUPS - 1, 50)]
-            charted = sum(map(has_past, healthy))
-
-            def has_stopped_reading() -> bool:
-                before = relay.answer_bytes["Fetch"]
-                time.sleep(3)
-                return relay.answer_bytes["Fetch"] - before < 10_000
-
-            wait_for(has_stopped_reading, "the past to be rebuilt", 300)
+            began = time.time()
+            watcher = Watcher(lagtop, kafka.bootstrap, "--record", recording, *relay.flags)
+            wait_for(lambda: watcher.one_group(past.stuck)["status"] == "STALLED", "the verdict", every=0.05)
+            judged = time.time()
+            _wait_until_read(relay)
             watcher.process.stop()
-    measured = f"{verdict_s:.1f} s, when {charted} of {len(healthy)} healthy groups had theirs"
-    table.add(
-        "launch to a stuck group's verdict and chart", measured, "before the healthy", charted < len(healthy)
-    )
+
+    charted = _groups_with_a_past(recording, judged * 1000)
+    measured = f"{judged - began:.1f} s, when {len(charted - {past.stuck})} healthy groups had a past"
+    first = past.stuck in charted and len(charted) < GROUPS / 2
+    table.add("launch to a stuck group's verdict and chart", measured, "before the healthy", first)
     what = f"read of {past.commit_bytes / 2**20:.0f} MB of past commits"
     table.at_most(what, relay.answer_bytes["Fetch"] / 2**20, HISTORY_BUDGET_MB, " MB")

@@ -15,6 +15,7 @@ from .workload import GROUPS, PARTITIONS, Workload, check_lags, expected_lag, gr
 COLUMNS, ROWS = 120, 40
 ADDED_ROUND_TRIP_S = 0.05
 STAGERS = 16
+LIST_GROUPS = (16, 0)
 GROUP_LIMIT = 250_000
 
 
@@ -112,6 +113,14 @@ def stage_narrow_groups(bootstrap: str, groups: range) -> None:
         list(pool.map(commit, (groups[first::STAGERS] for first in range(STAGERS))))
 
 
+def _count_groups(stage: Stage) -> int:
+    """Over the wire: the Python client crashes on so long a list."""
+    with contextlib.suppress(ConnectionError):
+        reply = stage.call(stage.port, *LIST_GROUPS, b"")
+        return 0 if reply.take("h") else reply.take("i")
+    return 0
+
+
 def limit(lagtop: Lagtop, table: Table) -> None:
     groups = GROUP_LIMIT + 10_000
     with Cluster(heap="3g", quick=False) as kafka:
@@ -126,7 +135,7 @@ def limit(lagtop: Lagtop, table: Table) -> None:
         # The coordinator learns of these groups by loading its log.
         kafka.stop(1)
         kafka.start(1)
-        wait_for(lambda: len(stage.groups()) == groups, "the groups to be loaded", 300, every=2)
+        wait_for(lambda: _count_groups(stage) == groups, "the groups to be loaded", 300, every=2)
         cost = snapshot_cost(lagtop, kafka.bootstrap, times=1)
     check_lags(cost, GROUP_LIMIT)
     said = f"{GROUP_LIMIT:,} of {groups:,}"

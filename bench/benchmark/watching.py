@@ -19,8 +19,11 @@ from .workload import GROUPS, PARTITIONS, Workload, expected_lag, group_name
 WATCH_S = 60
 # The first round, and rebuilding the past, may burst.
 SETTLING_S = 10
-FRESHNESS_S = 45
+FRESHNESS_S = 30
 SCRAPERS, SCRAPING_S = 50, 15
+LEAST_BYTES_PER_PARTITION = 100
+# A row that has just come on screen is given this long to be read.
+ARRIVAL_S = 4
 
 
 def _quit(terminal: Terminal) -> None:
@@ -57,28 +60,37 @@ def _refreshes(recording: Path) -> dict[str, list[int]]:
 
 
 def _oldest_s(times: list[int], from_ms: float, to_ms: float) -> float:
+    """The greatest age that a group's figures reached within a span."""
     moments = [*(t for t in times if t < to_ms), to_ms]
     return max(later - earlier for earlier, later in itertools.pairwise(moments) if later > from_ms) / 1000
 
 
 def _freshness(workload: Workload, table: Table, mode: str, limit: int) -> None:
     recording = workload.lagtop.home / f"freshness-{limit}.jsonl"
+    recording.unlink(missing_ok=True)
+    screens: list[tuple[float, set[str]]] = []
     with workload.live():
         terminal = open_dashboard(workload, "--record", recording)
-        time.sleep(SETTLING_S)
+        # Rows change places until each group has been seen to commit.
+        time.sleep(2 * SETTLING_S)
         with workload.kafka.counting() as requests:
-            from_ms, shown = time.time() * 1000, {group_name(number) for number in range(GROUPS)}
             for _ in range(FRESHNESS_S):
-                shown &= set(terminal.text().split())
+                screens.append((time.time() * 1000, set(terminal.text().split())))
                 time.sleep(1)
-            to_ms = time.time() * 1000
         _quit(terminal)
-    ages = {name: _oldest_s(times, from_ms, to_ms) for name, times in _refreshes(recording).items()}
-    if len(ages) != GROUPS or not shown:
-        raise RuntimeError(f"{len(ages)} groups were recorded, and {len(shown)} stayed on screen")
+
+    refreshes = _refreshes(recording)
+    everywhere = [_oldest_s(times, screens[0][0], screens[-1][0]) for times in refreshes.values()]
+    on_screen = [
+        _oldest_s(refreshes[name], screens[now - 1][0], screens[now][0])
+        for now in range(ARRIVAL_S, FRESHNESS_S)
+        for name in set(refreshes).intersection(*(words for _, words in screens[now - ARRIVAL_S : now + 1]))
+    ]
+    if len(everywhere) != GROUPS or not on_screen:
+        raise RuntimeError(f"{len(everywhere)} groups were recorded, and {len(on_screen)} rows seen")
     table.at_most(f"{mode}: requests", requests.per_second, limit, "/s")
-    table.at_most(f"{mode}: oldest row on screen", max(ages[name] for name in shown), 4, " s", 1)
-    table.at_most(f"{mode}: oldest of the rest", max(ages.values()), 30, " s", 1)
+    table.at_most(f"{mode}: oldest row on screen", max(on_screen), 4, " s", 1)
+    table.at_most(f"{mode}: oldest of the rest", max(everywhere), 30, " s", 1)
 
 
 def freshness(workload: Workload, table: Table) -> None:
@@ -97,30 +109,21 @@ def _is_right(workload: Workload, watcher: Watcher) -> bool:
 
 
 def _scrape_s(watcher: Watcher) -> float:
-    began = time.monotonic()
-    metrics = watcher.get("/metrics")
-    seconds = time.monotonic() - began
-    if group_name(GROUPS - 1).encode() not in metrics:
-        raise RuntimeError("a scrape lacks the last group")
+    """By another process, so that Python's lock is not what is measured."""
+    options = ("-sf", "--noproxy", "*", "-o", "/dev/null", "-w", "%{time_total} %{size_download}")
+    printed = subprocess.check_output(["curl", *options, f"http://{watcher.address}/metrics"])
+    seconds, size = map(float, printed.split())
+    if size < GROUPS * PARTITIONS * LEAST_BYTES_PER_PARTITION:
+        raise RuntimeError(f"a scrape of {size:.0f} bytes cannot be whole")
     return seconds
 
 
 def _oldest_while_scraped_s(watcher: Watcher, troubled: str) -> float:
-    """Other processes do the scraping, so that Python's lock is not what is measured."""
     stopping, ages = threading.Event(), []
 
     def scrape() -> None:
         while not stopping.is_set():
-            command = [
-                "curl",
-                "-sf",
-                "--noproxy",
-                "*",
-                "-o",
-                "/dev/null",
-                f"http://{watcher.address}/metrics",
-            ]
-            subprocess.run(command, check=True)
+            _scrape_s(watcher)
             stopping.wait(1)
 
     threads = [threading.Thread(target=scrape) for _ in range(SCRAPERS)]

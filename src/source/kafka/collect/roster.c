@@ -308,7 +308,8 @@ static bool round_is_due(const struct collector *collector, int64_t now_ms)
         return true;
     if (roster->doubted && now_ms - roster->round_ms >= DOUBTED_PERIOD_MS)
         return true;
-    return now_ms >= roster->next_round_ms;
+    /* A long first round has enough to do. */
+    return now_ms >= roster->next_round_ms && (collector->pictured || collector->errands == 0);
 }
 
 /* With a budget so small that it is overdrawn, listings leave most of it to the groups. */

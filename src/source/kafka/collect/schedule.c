@@ -14,6 +14,8 @@
 enum {
     RECONCILIATIONS_PER_SECOND = 2,
     MOST_DOUBLINGS = 3,
+    UNDECIDED_INTERVALS = 3,
+    LOOKED_GROUPS_PER_MS = 25,
 };
 
 /* What groups in trouble leave of the budget to the others, and what commits leave to members. */
@@ -55,6 +57,10 @@ static void attend_to_trouble(struct collector *collector, const struct snapshot
         const struct group_view *view = cluster->groups[i];
         if (severity_alarms(view->severity) || view->status == STATUS_REBALANCING)
             attend(collector, view->name, ATTENTION_TROUBLED);
+        struct group *group =
+            view->reason == REASON_WATCHING ? map_get(&collector->groups, view->name) : NULL;
+        if (group)
+            group->undecided = true;
     }
 }
 
@@ -73,7 +79,7 @@ static void take_stock(struct collector *collector)
     map_each(walk, &collector->groups) {
         struct group *group = walk.value;
         group->attention = ATTENTION_QUIET;
-        group->troubled = false;
+        group->troubled = group->undecided = false;
         collector->workload.polled_groups += !follow_covers(collector, group);
     }
     if (collector->schedule.snapshot)
@@ -96,6 +102,8 @@ int64_t schedule_period_ms(const struct collector *collector, const struct group
         return max64(interval_ms, DENIED_PERIOD_MS);
     int64_t period_ms =
         group->attention == ATTENTION_QUIET ? collector->schedule.quiet_period_ms : interval_ms;
+    if (group->undecided)
+        period_ms = min64(period_ms, UNDECIDED_INTERVALS * interval_ms);
     if (group->failure != REASON_NONE) {
         const int64_t doublings = min64(group->failures - 1, MOST_DOUBLINGS);
         const int64_t retry_ms = max64(interval_ms, min64(interval_ms << doublings, LONGEST_RETRY_MS));
@@ -279,7 +287,8 @@ void schedule_step(struct collector *collector)
     const bool may_look = (now_ms >= collector->schedule.next_look_ms || collector->errands == 0) &&
                           now_ms >= collector->schedule.retry_ms;
     if (collector->schedule.has_newcomers || (!collector->pictured && may_look)) {
-        collector->schedule.next_look_ms = now_ms + LOOK_PERIOD_MS;
+        collector->schedule.next_look_ms =
+            now_ms + max64(LOOK_PERIOD_MS, (int64_t)collector->workload.groups / LOOKED_GROUPS_PER_MS);
         read_newcomers(collector, now_ms);
     }
     if (!collector->schedule.next_ms)

@@ -113,6 +113,7 @@ struct group {
     struct positions positions;
 
     enum attention attention;
+    bool undecided;       /* it has a backlog, and no verdict yet */
     bool troubled;        /* on screen or not */
     int64_t refreshed_ms; /* when its last refresh began; 0 if it is due at once */
     int64_t polled_ms;    /* when the coordinator was last asked for its commits */

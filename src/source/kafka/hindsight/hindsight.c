@@ -2,6 +2,7 @@
 
 #include "base/shared.h"
 #include "base/text.h"
+#include "base/trim.h"
 #include "source/kafka/hindsight/state.h"
 
 #define SHORTEST_TIMEOUT_MS SECOND_MS
@@ -223,6 +224,7 @@ void hindsight_advance(struct hindsight *self)
 {
     if (!self->cluster)
         return;
+    const bool was_busy = self->ranked.count > 0;
     date_newcomers(self);
     if (self->options->history_ms > 0)
         rebuild_pasts(self);
@@ -230,6 +232,8 @@ void hindsight_advance(struct hindsight *self)
     report_progress(self);
     if (self->source.progress == SOURCE_SETTLED && self->homes.running == 0)
         homes_close(self);
+    if (was_busy && self->ranked.count == 0)
+        trim_heap();
 }
 
 static void on_inquiries_finished(void *context)

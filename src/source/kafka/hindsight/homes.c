@@ -12,6 +12,7 @@ enum {
 
     /* A partition with a group in trouble gets this many times the share of the others. */
     URGENT_SHARES = 8,
+    FEW_URGENT = 4,
     /* Less than this is not worth sharing out: it goes to those that come first. */
     LEAST_CHUNKS = 6,
     /* Kept back for connecting, for metadata and for batches that are larger than a chunk. */
@@ -169,11 +170,16 @@ static int32_t home_of(const struct homes *homes, const struct ward *ward)
     return offsets_partition_of(ward->view->name, (int32_t)homes->list.count);
 }
 
-/* A part of what is left, by the claims of all the partitions that have yet to be read. */
+/* Each partition that has yet to be read is kept the least that is of use, and the rest goes by claims. */
+static int64_t portion(int64_t left, int64_t least, int64_t claimants, double share)
+{
+    return min64(left, least + (int64_t)((double)max64(left - least * claimants, 0) * share));
+}
+
 static struct cost launch_allowance(const struct hindsight *self, int32_t partition)
 {
     const struct homes *homes = &self->homes;
-    int64_t *claims = mem_array(homes->list.count, sizeof *claims), total = 0;
+    int64_t *claims = mem_array(homes->list.count, sizeof *claims), total = 0, claimants = 0;
     vec_each(slot, &self->ranked) {
         const struct ward *ward = *slot;
         if (ward->surveyed == DEPTH_NONE || wants_survey(ward)) {
@@ -181,17 +187,20 @@ static struct cost launch_allowance(const struct hindsight *self, int32_t partit
             *claim = max64(*claim, ward->urgent ? URGENT_SHARES : 1);
         }
     }
-    for (size_t i = 0; i < homes->list.count; i++)
+    for (size_t i = 0; i < homes->list.count; i++) {
         total += claims[i];
+        claimants += claims[i] > 0;
+    }
     const double share = (double)claims[partition] / (double)max64(total, 1);
+    /* The first few in trouble take their share of it all, even if some of the healthy go without. */
+    if (claims[partition] == URGENT_SHARES && self->urgent_count <= FEW_URGENT)
+        claimants = 1;
     free(claims);
 
-    const struct cost left = unspent(homes);
-    const int64_t bytes = left.bytes - homes->promised.bytes,
-                  requests = left.requests - homes->promised.requests;
+    const struct cost left = unspent(homes), promised = homes->promised;
     return (struct cost){
-        min64(bytes, max64((int64_t)((double)bytes * share), (int64_t)LEAST_CHUNKS * SCAN_CHUNK_BYTES)),
-        min64(requests, max64((int64_t)((double)requests * share), 2 * (int64_t)LEAST_CHUNKS))};
+        portion(left.bytes - promised.bytes, (int64_t)LEAST_CHUNKS * SCAN_CHUNK_BYTES, claimants, share),
+        portion(left.requests - promised.requests, 2 * (int64_t)LEAST_CHUNKS, claimants, share)};
 }
 
 static void enrol(struct survey_call *call, struct ward *ward)

@@ -1,6 +1,7 @@
 #include "source/kafka/records/fetcher.h"
 
 #include "base/shared.h"
+#include "base/trim.h"
 #include "source/kafka/thread.h"
 
 #include <inttypes.h>
@@ -50,6 +51,7 @@ static void *dispose(void *argument)
     struct metered_client *metered = argument;
     client_free(metered->client);
     free(metered);
+    trim_heap();
     return NULL;
 }
 

@@ -8,14 +8,12 @@
 
 int console_complain(int exit_code, const char *format, ...)
 {
-    struct buffer raw = {0}, safe = {0};
+    struct buffer safe = {0};
     va_list arguments;
     va_start(arguments, format);
-    buffer_vprintf(&raw, format, arguments);
+    text_vprintf_safe(&safe, format, arguments);
     va_end(arguments);
-    text_put_safe(&safe, buffer_text(&raw));
     (void)fprintf(stderr, "lagtop: %s\n", buffer_text(&safe));
-    buffer_free(&raw);
     buffer_free(&safe);
     return exit_code;
 }

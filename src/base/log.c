@@ -64,19 +64,17 @@ static void copy_whole_characters(char *to, size_t size, const char *from)
 
 void log_add(struct log *log, enum log_level level, const char *format, ...)
 {
-    struct buffer raw = {0}, safe = {0};
+    struct buffer safe = {0};
     va_list arguments;
     va_start(arguments, format);
-    buffer_vprintf(&raw, format, arguments);
+    text_vprintf_safe(&safe, format, arguments);
     va_end(arguments);
-    text_put_safe(&safe, buffer_text(&raw));
 
     struct log_line line = {.time_ms = clock_now_ms(&log->clock), .level = level};
     copy_whole_characters(line.text, sizeof line.text, buffer_text(&safe));
     if (keep(log, &line) && log->echo)
         (void)fprintf(log->echo, "%sZ %s: %s\n", units_date(line.time_ms, true).text, log_level_name(level),
                       buffer_text(&safe));
-    buffer_free(&raw);
     buffer_free(&safe);
 }
 

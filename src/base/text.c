@@ -101,6 +101,14 @@ void text_put_safe(struct buffer *out, const char *text)
     put_cells(out, text, 0, SIZE_MAX, false);
 }
 
+void text_vprintf_safe(struct buffer *out, const char *format, va_list arguments)
+{
+    struct buffer raw = {0};
+    buffer_vprintf(&raw, format, arguments);
+    text_put_safe(out, buffer_text(&raw));
+    buffer_free(&raw);
+}
+
 size_t text_put_fitted(struct buffer *out, const char *text, size_t cells, bool ascii)
 {
     size_t width = width_of(text, ascii);

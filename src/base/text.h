@@ -20,6 +20,8 @@ size_t text_glyph(const char *text, size_t length, bool ascii, struct glyph *gly
 /* The cells that the safe form takes. */
 size_t text_width(const char *text);
 void text_put_safe(struct buffer *out, const char *text);
+void text_vprintf_safe(struct buffer *out, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
 /* The safe form, shortened in the middle to at most `cells`. Returns the cells used. */
 size_t text_put_fitted(struct buffer *out, const char *text, size_t cells, bool ascii);
 /* One word for a shell, free of control characters; quoted only if it must be. */

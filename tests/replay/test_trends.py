@@ -28,7 +28,7 @@ def surged(factor, owner="a"):
             "all on broker 2",
         ),
         ([surged(5), surged(5, "b")], "producer_surge", "input up 5.0x"),
-        ([surged(9), healthy(), healthy(owner="b")], "hot_partition", "orders/0 is hot: 9.0x"),
+        ([surged(9), healthy(), healthy(owner="b")], "hot_partition", "orders/0 is hot, 9.0x"),
     ],
 )
 def test_growth_is_traced_to_its_cause_and_its_start(lagtop, lanes, cause, why):

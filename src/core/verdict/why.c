@@ -67,7 +67,7 @@ static void write_trouble(struct buffer *out, const struct group_view *view, con
     } else if (view->cause == CAUSE_REBALANCE_LOOP) {
         buffer_printf(out, "rebalancing for %s", lasting);
     } else if (view->cause == CAUSE_HOT_PARTITION) {
-        buffer_printf(out, "%s/%d is hot: %s the rest", worst->topic, worst->partition,
+        buffer_printf(out, "%s/%d is hot, %s", worst->topic, worst->partition,
                       phrase_factor(view->evidence.factor).text);
     } else if (view->cause == CAUSE_BROKER) {
         buffer_printf(out, "all on broker %d, for %s", worst->leader, lasting);
@@ -104,11 +104,11 @@ static void write_calm(struct buffer *out, const struct group_view *view, const 
     else if (view->status == STATUS_CATCHUP && view->out_rate > view->in_rate)
         buffer_printf(out, "draining at %s/s", units_rate(view->out_rate - view->in_rate).text);
     else if (view->status == STATUS_INACTIVE)
-        buffer_puts(out, view->partition_count ? "a leftover: nobody reads it" : "no members and no commits");
+        buffer_puts(out, view->partition_count ? "an unread leftover" : "no members and no commits");
     else if (view->uncommitted > 0)
         buffer_printf(out, "%s never committed", units_count(view->uncommitted).text);
     else if (view->reading == READING_COMMITS_LATE)
-        buffer_puts(out, "reads keep up, commits trail");
+        buffer_puts(out, "commits trail its reads");
     else if (view->reason == REASON_MARKER)
         buffer_puts(out, reason_phrase(view->reason));
     else if (view->lag > view->live_lag)

@@ -9,9 +9,8 @@ static void put_since(struct buffer *out, const struct story *story)
 {
     const struct group_view *group = story->group;
     bool is_old = story->now_ms - group->since_ms > 20 * HOUR_MS;
-    buffer_printf(out, "%s%s%s", group->evidence.since_is_bound ? "at least " : "",
-                  (is_old ? units_date : units_clock)(group->since_ms, story->utc).text,
-                  story->utc ? " UTC" : "");
+    buffer_printf(out, "%s%s%s", (is_old ? units_date : units_clock)(group->since_ms, story->utc).text,
+                  story->utc ? " UTC" : "", group->evidence.since_is_bound ? " or earlier" : "");
 }
 
 static void put_owner(struct buffer *out, const struct partition_view *partition)

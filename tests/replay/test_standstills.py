@@ -30,7 +30,7 @@ def test_draining_neighbours_do_not_hide_a_stuck_partition(lagtop):
 def test_all_of_one_members_partitions_blame_the_member(lagtop):
     seen = Film([stuck(100, owner="b"), healthy(), stuck(100, owner="b", leader=2), healthy()]).play(lagtop)
     assert seen.verdicts(145) == {("STALLED", "stuck_member")}
-    assert seen.last["why"].startswith("b stuck")
+    assert seen.last["why"] == "member stuck for 3m: b"
 
 
 def test_all_of_one_leaders_partitions_blame_the_broker(lagtop):

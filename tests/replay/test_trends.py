@@ -21,7 +21,7 @@ def surged(factor, owner="a"):
     ("lanes", "cause", "why"),
     [
         ([slowed(0.4), slowed(0.4, "b")], "consumer_slowdown", "output down 60%"),
-        ([slowed(0.4), slowed(0.4), healthy(owner="b")], "slow_member", "a slow"),
+        ([slowed(0.4), slowed(0.4), healthy(owner="b")], "slow_member", "member slow for 6m: a"),
         (
             [slowed(0.4, leader=2), slowed(0.4, "b", 2), healthy(), healthy(owner="b")],
             "broker",

@@ -134,5 +134,8 @@ const struct group_view *verdict_recall(struct group *group, int64_t at_ms, cons
     }
     summary_of_figures(&draft->view);
     recall_verdict(&draft->view, alarm);
+    if (status_stands_still(draft->view.status) && draft->view.since_ms == group->view->since_ms)
+        draft->view.loss_in_seconds =
+            group->view->loss_in_seconds + units_seconds(group->view->read_ms - draft->view.read_ms);
     return draft_finish(draft, group, at_ms, style);
 }

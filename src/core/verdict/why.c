@@ -22,7 +22,7 @@ static void write_standstill(struct buffer *out, const struct group_view *view, 
         buffer_printf(out, "open transaction on %s/%d for %s", worst->topic, worst->partition, lasting);
         break;
     case CAUSE_STUCK_MEMBER:
-        buffer_printf(out, "%s stuck for %s", phrase_owner(worst), lasting);
+        buffer_printf(out, "member stuck for %s: %s", lasting, phrase_owner(worst));
         break;
     case CAUSE_CONSUMER_SLOWDOWN:
         buffer_printf(out, "no commits for %s", lasting);
@@ -38,7 +38,7 @@ static void write_growth(struct buffer *out, const struct group_view *view, cons
 {
     double factor = view->evidence.factor;
     if (view->cause == CAUSE_SLOW_MEMBER)
-        buffer_printf(out, "%s slow for %s", phrase_owner(view->worst), lasting);
+        buffer_printf(out, "member slow for %s: %s", lasting, phrase_owner(view->worst));
     else if (isnan(factor))
         buffer_printf(out, "input outruns output for %s", lasting);
     else if (view->cause == CAUSE_PRODUCER_SURGE)

@@ -64,7 +64,8 @@ def measure_on_workload(
     steps: dict[str, Callable[[Workload, Table], None]], lagtop: Lagtop, table: Table
 ) -> None:
     say("Starting three brokers")
-    with CountingCluster() as kafka:
+    kafka = CountingCluster()
+    with kafka:
         workload = Workload(kafka, lagtop)
         table.add("Kafka's tool, `--describe --all-groups`", str(workload.tool))
         for name, step in steps.items():

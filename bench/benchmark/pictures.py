@@ -3,18 +3,25 @@
 import contextlib
 import statistics
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 from harness import Cluster, Lagtop, Stage, Terminal, wait_for
 from harness.past import OffsetsWriter
 from harness.relay import Relay
 
 from .measure import Cost, Table, say
-from .workload import GROUPS, PARTITIONS, Workload, check_lags, expected_lag, group_name, snapshot_cost
+from .workload import (
+    GROUPS,
+    PARTITIONS,
+    Workload,
+    check_lags,
+    expected_lag,
+    group_name,
+    snapshot_cost,
+    stage_groups,
+)
 
 COLUMNS, ROWS = 120, 40
 ADDED_ROUND_TRIP_S = 0.05
-STAGERS = 16
 LIST_GROUPS = (16, 0)
 GROUP_LIMIT = 250_000
 
@@ -95,22 +102,15 @@ def shapes(lagtop: Lagtop, table: Table) -> None:
         stage.produce(stage.topic("narrow"), 0, 10)
         stage.flush()
         for groups in range(5_000), range(5_000, 50_000):
-            say(f"Staging {groups.stop:,} groups of one partition")
-            stage_narrow_groups(kafka.bootstrap, groups)
+            stage_groups(kafka.bootstrap, groups, _add_narrow_group)
             costs.append(snapshot_cost(lagtop, kafka.bootstrap, times=3))
             check_lags(costs[-1], groups.stop)
         table.growth("groups of one partition, from 5,000 to 50,000", *costs)
 
 
-def stage_narrow_groups(bootstrap: str, groups: range) -> None:
-    def commit(some: range) -> None:
-        stage = Stage(bootstrap)
-        for name in map(group_name, some):
-            stage.commit(name, {"narrow": {0: 10 - expected_lag(name)}})
-
-    # A coordinator lingers over each commit, so many are made at once.
-    with ThreadPoolExecutor(STAGERS) as pool:
-        list(pool.map(commit, (groups[first::STAGERS] for first in range(STAGERS))))
+def _add_narrow_group(stage: Stage, number: int) -> None:
+    name = group_name(number)
+    stage.commit(name, {"narrow": {0: 10 - expected_lag(name)}})
 
 
 def _count_groups(stage: Stage) -> int:

@@ -14,7 +14,7 @@ from harness.watcher import Watcher
 
 from .measure import Table, cpu_s, resident_mb
 from .pictures import open_dashboard
-from .workload import GROUPS, PARTITIONS, Workload, expected_lag, group_name
+from .workload import GROUPS, PARTITIONS, Workload, expected_lag
 
 WATCH_S = 60
 # The first round, and rebuilding the past, may burst.

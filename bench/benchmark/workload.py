@@ -8,7 +8,8 @@ import io
 import subprocess
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from harness import Cluster, Lagtop, Stage, free_port
 from harness.kafka import CONSUMER_GROUPS_TOOL
@@ -19,6 +20,7 @@ from .measure import Cost, median_run, run, say
 
 TOPICS, PARTITIONS, GROUPS = 100, 50, 1000
 CHURN_PERIOD_S = 10
+STAGERS = 16
 # The staging only produces and commits, and brokers fetch from each other as FetchFollower.
 READING = {"FetchConsumer" if name == "Fetch" else name for name in API_NAMES.values()}
 
@@ -105,6 +107,19 @@ def check_lags(cost: Cost, rows: int) -> None:
         raise RuntimeError(f"{len(found)} rows of {rows}, and {len(wrong)} wrong: {wrong[:1]}")
 
 
+def stage_groups(bootstrap: str, numbers: range, add: Callable[[Stage, int], None]) -> None:
+    """Many at once, since a coordinator lingers over each write."""
+
+    def add_some(some: range) -> None:
+        stage = Stage(bootstrap)
+        for number in some:
+            add(stage, number)
+
+    say(f"Staging groups up to {numbers.stop:,}")
+    with ThreadPoolExecutor(STAGERS) as pool:
+        list(pool.map(add_some, (numbers[first::STAGERS] for first in range(STAGERS))))
+
+
 class Workload:
     def __init__(self, kafka: CountingCluster, lagtop: Lagtop) -> None:
         self.kafka, self.lagtop = kafka, lagtop
@@ -129,11 +144,14 @@ class Workload:
         return cost
 
     def grow(self, groups: int) -> None:
-        say(f"Staging groups up to {groups:,}")
-        for number in range(self.groups, groups):
+        """Traffic is not possible afterwards."""
+
+        def add(stage: Stage, number: int) -> None:
             name, topic = group_name(number), f"topic-{number % TOPICS:03}"
-            self.stage.join(name, {topic: list(range(PARTITIONS))})
-            self.stage.commit(name, {topic: dict.fromkeys(range(PARTITIONS), self.end - expected_lag(name))})
+            stage.join(name, {topic: list(range(PARTITIONS))})
+            stage.commit(name, {topic: dict.fromkeys(range(PARTITIONS), self.end - expected_lag(name))})
+
+        stage_groups(self.kafka.bootstrap, range(self.groups, groups), add)
         self.groups = groups
 
     @contextlib.contextmanager

@@ -16,6 +16,11 @@ enum {
     /* So many groups are served before the others and in detail; on a cluster with no more, all are. */
     MOST_DETAILED = 24,
     SUSPECT_FACTOR = 3,
+    /* A lookup by time costs a broker a read from its log. The healthy get this many between them, but
+     * never fewer rungs than a sparkline needs. */
+    PLAIN_LOOKUPS = 60000,
+    FEWEST_RUNGS = 10,
+    CROWD_PARTITIONS = 1500,
     FOCUS_RUNGS = 60,
     FOCUS_REQUEST_PARTS = 4,
 };
@@ -24,6 +29,24 @@ enum {
 int64_t hindsight_standing_ms(const struct hindsight *self, struct ladder ladder)
 {
     return self->options->history_ms < HOUR_MS ? ladder.from_ms : ladder.to_ms - DAY_MS;
+}
+
+static int64_t count_partitions(const struct hindsight *self)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < self->cluster->topic_count; i++)
+        count += self->cluster->topics[i]->partition_count;
+    return (int64_t)(count < self->cluster->totals.partitions ? count : self->cluster->totals.partitions);
+}
+
+bool hindsight_is_crowded(const struct hindsight *self)
+{
+    return self->partitions > CROWD_PARTITIONS;
+}
+
+size_t hindsight_plain_rungs(const struct hindsight *self)
+{
+    return (size_t)max64(PLAIN_LOOKUPS / max64(self->partitions, 1), FEWEST_RUNGS);
 }
 
 bool hindsight_broker_is_up(const struct hindsight *self, int32_t broker)
@@ -75,7 +98,7 @@ static void ask_for_pasts(struct hindsight *self, bool urgent)
 {
     const bool few = self->cluster->group_count <= MOST_DETAILED;
     struct docket docket = {.purse = &self->launch_purse, .urgent = urgent};
-    const struct times *rungs = lookups_rungs(self->ladder);
+    const struct times *rungs = lookups_rungs(self->ladder, urgent ? SIZE_MAX : hindsight_plain_rungs(self));
     vec_each(slot, &self->ranked) {
         struct ward *ward = *slot;
         if (ward->stage != WARD_READY ||
@@ -181,7 +204,7 @@ static void follow_focus(struct hindsight *self)
     ward->wanted = DEPTH_FOCUSED;
 
     struct docket docket = {.purse = &self->focus_purse, .urgent = true};
-    const struct times *rungs = lookups_rungs(ladder);
+    const struct times *rungs = lookups_rungs(ladder, SIZE_MAX);
     lookups_add_ends(self, &docket, ward, rungs);
     shared_release(rungs);
     inquiries_submit(self->inquiries, &docket);
@@ -251,6 +274,7 @@ static void hindsight_observe(struct source *source, const struct snapshot *snap
     shared_release(self->cluster);
     self->cluster = cluster;
     self->snapshot_ms = snapshot->time_ms;
+    self->partitions = count_partitions(self);
     wards_observe(self);
     hindsight_advance(self);
     if (inquiries_idle(self->inquiries) && self->homes.running == 0 && !self->focused)

@@ -239,6 +239,7 @@ static void start_survey(struct hindsight *self, struct ward *ward, int32_t part
                                    .now_ms = hindsight_now_ms(self),
                                    .ladder = ladder,
                                    .standing_ms = hindsight_standing_ms(self, ladder),
+                                   .plain_rungs = hindsight_plain_rungs(self),
                                    .allowance = allowance};
     if (focused) {
         enrol(call, ward);

@@ -67,6 +67,8 @@ static uint64_t fingerprint(const struct hindsight *self, const struct group_vie
 void lookups_add_ages(struct hindsight *self, struct docket *docket, struct ward *ward, bool first)
 {
     const struct group_view *group = ward->view;
+    const bool only_old =
+        first && !docket->urgent && self->options->history_ms > 0 && hindsight_is_crowded(self);
     ward->dated_ms = self->snapshot_ms;
     ward->dated_print = fingerprint(self, group, first);
     for (size_t i = 0; i < group->partition_count; i++) {
@@ -76,6 +78,7 @@ void lookups_add_ages(struct hindsight *self, struct docket *docket, struct ward
         struct subject *subject = subject_for(self, docket, ward, row, first ? &ward->waiting : NULL);
         const int64_t estimate_ms = isnan(row->lag_seconds) ? 0 : llround(row->lag_seconds * 1000.0);
         subject_seek_age(subject, (struct sought_age){row->committed, group->read_ms - estimate_ms});
+        subject->only_old = only_old;
         if (first && self->options->history_ms > 0)
             subject->pin_from_ms = hindsight_standing_ms(self, self->ladder);
     }
@@ -86,16 +89,17 @@ static void finish_times(void *block)
     vec_free((struct times *)block);
 }
 
-const struct times *lookups_rungs(struct ladder ladder)
+const struct times *lookups_rungs(struct ladder ladder, size_t most)
 {
     struct times *rungs = shared_new(sizeof *rungs, finish_times);
     ladder_rungs(ladder, rungs);
+    rungs->count = rungs->count < most ? rungs->count : most;
     return rungs;
 }
 
-static bool is_traced(const struct logbook *logbook, int32_t partition)
+static bool is_traced(const struct logbook *logbook, int32_t partition, const struct times *rungs)
 {
-    return (size_t)partition < logbook->pages.count && logbook->pages.items[partition].traced;
+    return (size_t)partition < logbook->pages.count && logbook->pages.items[partition].rungs >= rungs->count;
 }
 
 void lookups_add_ends(struct hindsight *self, struct docket *docket, struct ward *ward,
@@ -108,13 +112,14 @@ void lookups_add_ends(struct hindsight *self, struct docket *docket, struct ward
         const struct partition_view *row = &group->partitions[i];
         if (i == 0 || row->topic != row[-1].topic)
             logbook = wards_logbook(self, row->topic);
-        if (!can_be_asked(self, row) || (!focused && is_traced(logbook, row->partition)))
+        if (!can_be_asked(self, row) || (!focused && is_traced(logbook, row->partition, rungs)))
             continue;
         struct subject *subject =
             subject_for(self, docket, ward, row, focused ? &ward->waiting : &logbook->tracing);
         subject->times = shared_retain(rungs);
         subject->bends = ward->wanted >= DEPTH_DETAILED ? BENDS : 0;
-        logbook->pages.items[row->partition].traced |= !focused;
+        if (!focused)
+            logbook->pages.items[row->partition].rungs = rungs->count;
     }
 }
 

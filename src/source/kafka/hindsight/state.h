@@ -76,6 +76,7 @@ struct hindsight {
     struct inquiries *inquiries;
     const struct cluster_view *cluster; /* retained; NULL before the first snapshot */
     int64_t snapshot_ms;
+    int64_t partitions;        /* that groups read, at most */
     const struct focus *focus; /* retained; or NULL */
 
     struct map wards;          /* by group */
@@ -98,6 +99,10 @@ static inline int64_t hindsight_now_ms(const struct hindsight *self)
     return clock_now_ms(&self->host->clock);
 }
 
+/* On a cluster with many partitions, the healthy get a coarser past, and estimates for young records. */
+bool hindsight_is_crowded(const struct hindsight *self);
+/* How many of the ladder's rungs a healthy group gets. */
+size_t hindsight_plain_rungs(const struct hindsight *self);
 /* Starts whatever can start now. */
 void hindsight_advance(struct hindsight *self);
 /* How far back the beginning of a standstill is looked for. */
@@ -125,8 +130,8 @@ void lookups_add_commit_times(struct hindsight *self, struct docket *docket, str
                               struct ladder ladder);
 /* Measures ages again, as commits move, at a pace that a cluster does not notice. */
 void lookups_refresh(struct hindsight *self);
-/* A shared block. */
-const struct times *lookups_rungs(struct ladder ladder);
+/* The coarsest, in a shared block. */
+const struct times *lookups_rungs(struct ladder ladder, size_t most);
 
 void homes_open(struct hindsight *self);
 void homes_close(struct hindsight *self);

@@ -77,6 +77,10 @@ static void ask(struct round *round, int64_t at)
 
 static struct dating date(const struct subject *subject, const struct sought_age *age)
 {
+    /* The audit has asked where the log ended a minute ago. */
+    const int64_t recent = subject->audit.recent;
+    if (subject->only_old && recent > 0 && age->offset >= recent)
+        return (struct dating){0};
     return curve_date(&subject->curve, age->offset, age->guess_ms, subject->oldest_ms);
 }
 

@@ -11,7 +11,7 @@ struct logbook {
     const char *name;
     VEC(struct logbook_page {
         struct credit credit;
-        bool traced; /* its past ends have been asked for */
+        size_t rungs; /* at how many its past ends have been asked for */
     })
     pages;          /* by partition */
     size_t tracing; /* subjects that are at it now */
@@ -29,6 +29,7 @@ struct subject {
 
     /* What is wanted. */
     VEC(struct sought_age) ages;
+    bool only_old;             /* records of the last minute are not worth dating */
     int64_t pin_from_ms;       /* from when on the lookups around a dated record are told as ends; or 0 */
     const struct times *times; /* of the ends, most wanted first; a shared block; or NULL */
     int bends;                 /* further lookups to spend on changes of rate */

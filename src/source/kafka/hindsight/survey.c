@@ -265,14 +265,18 @@ void survey_run(struct survey *survey)
         map_put(&self.scan.dossiers, dossier->group->name, dossier);
     struct times rungs = {0};
     ladder_rungs(survey->ladder, &rungs);
-    read_past(&self, &rungs);
-
-    const struct digest_rules rules = {.coverage = &self.scan.coverage,
-                                       .rungs = &rungs,
-                                       .from_ms = survey->ladder.from_ms,
-                                       .standing_ms = survey->standing_ms};
+    struct times coarse = rungs;
+    coarse.count = rungs.count < survey->plain_rungs ? rungs.count : survey->plain_rungs;
+    bool detailed = false;
     vec_each(dossier, &survey->dossiers)
-        dossier_digest(dossier, rules);
+        detailed |= dossier->detailed;
+    read_past(&self, detailed ? &rungs : &coarse);
+
+    vec_each(dossier, &survey->dossiers)
+        dossier_digest(dossier, (struct digest_rules){.coverage = &self.scan.coverage,
+                                                      .rungs = dossier->detailed ? &rungs : &coarse,
+                                                      .from_ms = survey->ladder.from_ms,
+                                                      .standing_ms = survey->standing_ms});
     survey->error = self.scan.tap.error;
     vec_free(&rungs);
     scan_finish(&self.scan);

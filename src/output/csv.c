@@ -6,28 +6,23 @@
 #include <math.h>
 #include <string.h>
 
-/* A row is these three lists, one after another. */
-struct row {
-    struct fields parts[3];
-};
-
-static struct row row_of(const struct ranked *entry, const struct partition_view *partition)
+/* A row is its head, its partition's fields and its tail. */
+static struct fields head_of(const struct ranked *entry)
 {
-    static const struct member_view nobody = {0};
-    const struct member_view *owner = partition->owner ? partition->owner : &nobody;
-    const struct group_view *group = entry->group;
-    return (struct row){{
-        {{field_text("cluster", entry->cluster->name), field_text("group", group->name)}},
-        fields_of_partition(partition),
-        {{
-            field_text("owner", owner->id),
-            field_text("client_id", owner->client_id),
-            field_text("host", owner->host),
-            field_text("state", group_state_name(group->state)),
-            field_text("group_status", status_name(group->status)),
-            field_text("cause", cause_name(group->cause)),
-            field_text("why", group->why),
-        }},
+    return (struct fields){
+        {field_text("cluster", entry->cluster->name), field_text("group", entry->group->name)}};
+}
+
+static struct fields tail_of(const struct group_view *group, const struct member_view *owner)
+{
+    return (struct fields){{
+        field_text("owner", owner ? owner->id : NULL),
+        field_text("client_id", owner ? owner->client_id : NULL),
+        field_text("host", owner ? owner->host : NULL),
+        field_text("state", group_state_name(group->state)),
+        field_text("group_status", status_name(group->status)),
+        field_text("cause", cause_name(group->cause)),
+        field_text("why", group->why),
     }};
 }
 
@@ -67,46 +62,79 @@ static void put_text(struct buffer *out, const char *text)
     free(bare);
 }
 
-static void put_name(struct buffer *out, const struct field *field)
+/* Letters, digits, and what else a topic's name may hold after the first of them. */
+static bool is_plain_word(const char *text)
 {
-    buffer_puts(out, field->name);
+    for (const char *c = text; *c; c++)
+        if (!(*c >= 'a' && *c <= 'z') && !(*c >= 'A' && *c <= 'Z') && !(*c >= '0' && *c <= '9') &&
+            (c == text || (*c != '.' && *c != '_' && *c != '-')))
+            return false;
+    return true;
 }
 
-static void put_value(struct buffer *out, const struct field *field)
+/* Each cell ends in a comma. */
+static void put_values(struct buffer *out, const struct fields *fields)
 {
-    if (field->kind == FIELD_TEXT)
-        put_text(out, field->text);
-    else
-        field_put(out, field);
-}
-
-static void put_row(struct buffer *out, const struct ranked *entry, const struct partition_view *partition,
-                    void (*put_cell)(struct buffer *out, const struct field *field))
-{
-    struct row row = row_of(entry, partition);
-    for (size_t part = 0; part < COUNT_OF(row.parts); part++) {
-        for (const struct field *field = row.parts[part].list; field->name; field++) {
-            put_cell(out, field);
-            buffer_putc(out, ',');
-        }
+    for (const struct field *field = fields->list; field->name; field++) {
+        if (field->kind == FIELD_TEXT && !is_plain_word(field->text))
+            put_text(out, field->text);
+        else
+            field_put(out, field);
+        buffer_putc(out, ',');
     }
+}
+
+static void end_row(struct buffer *out)
+{
     buffer_truncate(out, out->length - 1);
     buffer_puts(out, "\r\n");
 }
 
+static void put_header(struct buffer *out)
+{
+    const struct ranked blank = {&(struct cluster_view){0}, &(struct group_view){0}};
+    const struct fields parts[] = {head_of(&blank), fields_of_partition(&(struct partition_view){0}),
+                                   tail_of(blank.group, NULL)};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        for (const struct field *field = parts[i].list; field->name; field++)
+            buffer_printf(out, "%s,", field->name);
+    end_row(out);
+}
+
+/* The head and the tail are most of a row, and are rendered once for a run of rows that share them. */
+static void put_rows(struct buffer *out, const struct ranked *entry, const struct partition_view *partitions,
+                     size_t count)
+{
+    struct buffer head = {0}, tail = {0};
+    struct fields fields = head_of(entry);
+    put_values(&head, &fields);
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || partitions[i].owner != partitions[i - 1].owner) {
+            buffer_truncate(&tail, 0);
+            fields = tail_of(entry->group, partitions[i].owner);
+            put_values(&tail, &fields);
+            end_row(&tail);
+        }
+        fields = fields_of_partition(&partitions[i]);
+        buffer_append(out, head.data, head.length);
+        put_values(out, &fields);
+        buffer_append(out, tail.data, tail.length);
+    }
+    buffer_free(&head);
+    buffer_free(&tail);
+}
+
 void output_csv(struct buffer *out, const struct snapshot *snapshot)
 {
-    struct ranked blank = {&(struct cluster_view){0}, &(struct group_view){0}};
-    put_row(out, &blank, &(struct partition_view){0}, put_name);
-
+    put_header(out);
     struct ranking ranking = ranking_of_snapshot(snapshot);
     vec_each(entry, &ranking) {
-        for (size_t i = 0; i < entry->group->partition_count; i++)
-            put_row(out, entry, &entry->group->partitions[i], put_value);
-        if (!entry->group->partition_count) {
-            struct partition_view none = no_partition(entry->group);
-            put_row(out, entry, &none, put_value);
-        }
+        const struct group_view *group = entry->group;
+        struct partition_view none = no_partition(group);
+        if (group->partition_count)
+            put_rows(out, entry, group->partitions, group->partition_count);
+        else
+            put_rows(out, entry, &none, 1);
     }
     vec_free(&ranking);
 }

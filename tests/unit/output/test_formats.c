@@ -111,6 +111,8 @@ static void csv_has_a_row_per_partition_and_one_for_a_group_without_any(void **s
                "\r\nprod,billing,orders,2,1,0,1052118,,1310442,258324,842.0,measured,STALLED,error,");
     assert_has(out.data, "\r\nprod,billing,orders,3,1,0,,,7,,,,UNKNOWN,unknown,no_commit,");
     assert_has(out.data, "\r\nprod,audit,,,,,,,,,,,UNKNOWN,unknown,");
+    assert_has(out.data, ",billing-7f9c-1,billing-7f9c,host-12,Stable,STALLED,stuck_partition,");
+    assert_has(out.data, ",,,,Stable,STALLED,stuck_partition,orders/2 stuck for 14m\r\nprod,audit,");
     size_t commas[6] = {0}, line = 0;
     for (const char *c = out.data; *c; line += *c++ == '\n')
         commas[line] += *c == ',';

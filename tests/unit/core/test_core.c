@@ -178,6 +178,23 @@ static void the_consumers_own_lag_explains_and_then_lapses(void **state)
     rig_close(&rig);
 }
 
+static void the_probe_can_put_the_blame_on_a_broker(void **state)
+{
+    (void)state;
+    struct rig rig = rig_open(1);
+    struct sample_replicas leader = {.leader = 2};
+    core_add(rig.core, &(struct sample){SAMPLE_TOPIC, .cluster = "c", .topic = "t", .layout = {&leader, 1}});
+    rig_owner(&rig, 0, "worker");
+    for (int64_t second = 0; second < 100; second += 2)
+        rig_poll(&rig, second * 1000, ONE(0), ONE(100 + second));
+    assert_int_equal(rig_tick(&rig, 100000)->cause, CAUSE_STUCK_PARTITION);
+
+    struct probe_report report = {.broker_count = 1, .brokers = {{.id = 2, .sick = true}}};
+    core_add(rig.core, &(struct sample){SAMPLE_PROBE, .cluster = "c", .probe = &report});
+    assert_int_equal(rig_poll(&rig, 100000, ONE(0), ONE(200))->cause, CAUSE_BROKER);
+    rig_close(&rig);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -191,6 +208,7 @@ int main(void)
         cmocka_unit_test(the_past_can_be_looked_at_from_before_the_launch),
         cmocka_unit_test(a_chart_has_gaps_where_nothing_is_known),
         cmocka_unit_test(the_consumers_own_lag_explains_and_then_lapses),
+        cmocka_unit_test(the_probe_can_put_the_blame_on_a_broker),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -95,7 +95,7 @@ class Lagtop:
             "TZ": "UTC",
             "ASAN_OPTIONS": sanitizer,
             "UBSAN_OPTIONS": f"{sanitizer}:print_stacktrace=1",
-            "TSAN_OPTIONS": f"{sanitizer}:report_thread_leaks=0",
+            "TSAN_OPTIONS": f"{sanitizer}:report_thread_leaks=0:suppressions={ROOT}/tests/tsan.supp",
         }
 
     def _command(self, args: tuple[object, ...]) -> list[str]:

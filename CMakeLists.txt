@@ -26,24 +26,15 @@ lagtop_layer(serve lagtop_output lagtop_config
 lagtop_layer(ui lagtop_output lagtop_config builtin_themes PkgConfig::ncursesw)
 lagtop_layer(app lagtop_source lagtop_serve lagtop_ui)
 
-if(EXISTS "${PROJECT_SOURCE_DIR}/src/app/main.c")
-    add_executable(lagtop src/app/main.c)
-    target_link_libraries(lagtop PRIVATE lagtop_app)
-    install(TARGETS lagtop)
-endif()
+add_executable(lagtop src/app/main.c)
+target_link_libraries(lagtop PRIVATE lagtop_app)
+install(TARGETS lagtop)
+
+add_subdirectory(packaging)
+add_subdirectory(bench EXCLUDE_FROM_ALL)
 
 if(LAGTOP_TESTS)
     enable_testing()
     include(UnitTests)
-    if(EXISTS "${PROJECT_SOURCE_DIR}/tests/fuzz/CMakeLists.txt")
-        add_subdirectory(tests/fuzz)
-    endif()
-endif()
-
-if(EXISTS "${PROJECT_SOURCE_DIR}/packaging/CMakeLists.txt")
-    add_subdirectory(packaging)
-endif()
-
-if(EXISTS "${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt")
-    add_subdirectory(bench EXCLUDE_FROM_ALL)
+    add_subdirectory(tests/fuzz)
 endif()

@@ -12,7 +12,7 @@ enum {
     /* A lookup is tried twice, and must leave a one-off command time to print. */
     TIMEOUT_PARTS = 3,
     /* ListOffsets may send this percentage of the launch's requests; the rest are for the offsets topic. */
-    LOOKUP_PERCENT = 45,
+    LOOKUP_PERCENT = 40,
     /* So many groups are served before the others and in detail; on a cluster with no more, all are. */
     MOST_DETAILED = 24,
     SUSPECT_FACTOR = 3,

@@ -12,7 +12,7 @@ enum {
 
     /* A partition with a group in trouble gets this many times the share of the others. */
     URGENT_SHARES = 8,
-    FEW_URGENT = 4,
+    FEW_URGENT = 2,
     /* Less than this is not worth sharing out: it goes to those that come first. */
     LEAST_CHUNKS = 6,
     /* Kept back for connecting, for metadata and for batches that are larger than a chunk. */
@@ -173,6 +173,7 @@ static int32_t home_of(const struct homes *homes, const struct ward *ward)
 /* Each partition that has yet to be read is kept the least that is of use, and the rest goes by claims. */
 static int64_t portion(int64_t left, int64_t least, int64_t claimants, double share)
 {
+    least = max64(min64(least, left / max64(claimants, 1)), least * 2 / 3);
     return min64(left, least + (int64_t)((double)max64(left - least * claimants, 0) * share));
 }
 

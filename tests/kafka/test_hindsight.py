@@ -12,13 +12,13 @@ YEAR = 365 * 86400
 STUCK_FOR = 1500
 
 
-def assert_curve_is_true(group, flow):
+def assert_curve_is_true(group, flow, widest_s=130):
     """To within what one commit period brings, and a fiftieth of the peak."""
     curve = [(time_ms, lag, flow.lag_at(time_ms)) for time_ms, lag in group["history"]]
     assert len(curve) >= 20
     slack = max(truth for _, _, truth in curve) / 50 + 7 * flow.partitions * flow.period
     assert [point for point in curve if abs(point[1] - point[2]) > slack] == []
-    assert max(b[0] - a[0] for a, b in zip(curve, curve[1:], strict=False)) <= 130_000
+    assert max(b[0] - a[0] for a, b in zip(curve, curve[1:], strict=False)) <= widest_s * 1000
 
 
 def assert_stuck_partition(snapshot, past, flow):

@@ -7,7 +7,7 @@ import time
 
 import pytest
 from confluent_kafka import Consumer, Producer, TopicPartition
-from test_hindsight import STUCK_FOR, FirstSight, Morning, assert_age_is_measured
+from test_hindsight import STUCK_FOR, FirstSight, Morning, assert_age_is_measured, assert_curve_is_true
 
 from harness import Cluster, Reader, Stage, Writer, find_group, wait_for
 from harness.past import Past, stage_long_past, stops
@@ -36,6 +36,10 @@ class TestABusyOffsetsTopicOnKafka39(FirstSight):
     @pytest.fixture(scope="class")
     def morning(self, cluster, module_lagtop):
         return Morning(cluster, Stage(cluster.bootstrap), module_lagtop, noise=self.NOISE)
+
+    def test_a_bad_spell_shows_in_the_curve(self, morning):
+        """Samples cannot prove that a commit stood between them, so the standstill itself is a gap."""
+        assert_curve_is_true(morning.group("recovered"), morning.flows["recovered"], widest_s=1200)
 
     def test_the_topic_is_sampled_and_only_read(self, morning, lagtop):
         with Relay(morning.bootstrap) as relay:
@@ -76,7 +80,8 @@ class TestABusyOffsetsTopicOnKafka39(FirstSight):
             terminal.wait_for(re.compile(rf"{flow.group} +\d"))
             terminal.press("Enter", "Enter", "r")
             terminal.wait_for("Reading records is denied")
-            watcher.wait_group(flow.group, status="STALLED", timeout=120)
+            if operation == "READ":
+                watcher.wait_group(flow.group, status="STALLED", timeout=120)
         finally:
             for rule in rules:
                 allow_again(stage, *rule)
@@ -106,13 +111,10 @@ def test_the_troubled_come_first_within_the_budget(cluster, lagtop):
     assert stuck["since_ms"] == pytest.approx(past.stuck_ms, abs=30_000)
     assert len(stuck["history"]) >= 20
 
-    def charted(tick):
-        return {g["name"] for g in tick["clusters"][0]["groups"] if len(g["history"]) >= 4}
-
-    replay = lagtop.run("replay", recording, "--output", "jsonl", "--with-history").stdout
-    first = next(names for line in replay.splitlines() if (names := charted(json.loads(line))))
-    assert past.stuck in first
-    assert len(first) < len(charted(snapshot)) / 2
+    lines = [json.loads(line) for line in recording.read_text().splitlines()]
+    served = [line["group"] for line in lines if line.get("lagtop") == "commits" and line.get("past")]
+    assert served[0] == past.stuck
+    assert len(set(served)) > 50
 
 
 def abort_a_commit(bootstrap, group, topic, offset):

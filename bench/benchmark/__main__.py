@@ -32,17 +32,19 @@ ALONE = {
     "limit": pictures.limit,
 }
 PARTS = [*ON_WORKLOAD, "tenfold", *ALONE]
+# Each of the others stages a cluster of its own.
+USUAL_PARTS = [*ON_WORKLOAD, "tenfold", "history", "paint"]
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         "bench/run", description="Measures lagtop on real Kafka, and prints a table."
     )
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"all by default: {', '.join(PARTS)}")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"all, or some of: {', '.join(PARTS)}")
     for peer in PEERS:
         parser.add_argument(f"--{peer}", dest=peer, type=Path, metavar="BINARY", help="measure this peer too")
     arguments = parser.parse_args()
-    for part in set(arguments.parts) - set(PARTS):
+    for part in set(arguments.parts) - {"all", *PARTS}:
         parser.error(f"there is no part {part!r}; choose from {', '.join(PARTS)}")
     for binary in (getattr(arguments, peer) for peer in PEERS):
         if binary and not os.access(binary, os.X_OK):
@@ -74,7 +76,7 @@ def measure_on_workload(
 
 def main() -> int:
     arguments = parse_arguments()
-    chosen, table = arguments.parts or PARTS, Table()
+    chosen, table = PARTS if "all" in arguments.parts else arguments.parts or USUAL_PARTS, Table()
     steps: dict[str, Callable[[Workload, Table], None]] = {
         name: part for name, part in ON_WORKLOAD.items() if name in chosen
     }

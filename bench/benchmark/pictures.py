@@ -8,7 +8,7 @@ from harness import Cluster, Lagtop, Stage, Terminal, wait_for
 from harness.past import OffsetsWriter
 from harness.relay import Relay
 
-from .measure import Cost, Table, say
+from .measure import Cost, Table, run, say
 from .workload import (
     GROUPS,
     PARTITIONS,
@@ -136,8 +136,11 @@ def limit(lagtop: Lagtop, table: Table) -> None:
         kafka.stop(1)
         kafka.start(1)
         wait_for(lambda: _count_groups(stage) == groups, "the groups to be loaded", 300, every=2)
-        cost = snapshot_cost(lagtop, kafka.bootstrap, times=1)
-    check_lags(cost, GROUP_LIMIT)
+        # Reading them all would take minutes, and the limit is told before that.
+        command = ("snapshot", "-b", kafka.bootstrap, "--history", "0", "--timeout", "40s")
+        cost = run((lagtop.path, *command), lagtop.env)
     said = f"{GROUP_LIMIT:,} of {groups:,}"
     met = said in cost.errors and "--groups" in cost.errors
-    table.add(f"{groups:,} groups, past the limit", str(cost), f'says "{said}"', met)
+    table.add(
+        f"{groups:,} groups, past the limit", f"{cost.peak_mb:.0f} MB after 40 s", f'says "{said}"', met
+    )

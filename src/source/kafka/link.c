@@ -10,6 +10,7 @@ enum {
     CLOSING_GRACE_MS = 5000,
     /* All of a large cluster's metadata is one long answer. */
     METADATA_TIMEOUTS = 2,
+    API_LIST_GROUPS = 16,
 };
 
 struct calls {
@@ -35,6 +36,8 @@ struct link {
     size_t admin_calls; /* under way */
     VEC(struct lane *) lanes;
 
+    link_listing_fn *listing_watcher;
+    void *listing_context;
     link_metadata_fn *watcher;
     void *watcher_context;
     int64_t metadata_asked_ms;
@@ -87,15 +90,19 @@ static bool conclude_admin_call(struct link *link, int wait_ms)
     return true;
 }
 
-static void on_bell(uv_async_t *bell)
+static void conclude_done(struct link *link)
 {
-    struct link *link = bell->data;
     pthread_mutex_lock(&link->lock);
     struct calls done = link->done;
     link->done = (struct calls){0};
     pthread_mutex_unlock(&link->lock);
     conclude_all(link, &done);
+}
 
+static void on_bell(uv_async_t *bell)
+{
+    struct link *link = bell->data;
+    conclude_done(link);
     /* Each result may start another call, so draining until empty could keep the loop from its timers. */
     for (size_t left = rd_kafka_queue_length(link->queue); left > 0; left--)
         conclude_admin_call(link, 0);
@@ -104,7 +111,54 @@ static void on_bell(uv_async_t *bell)
         uv_async_send(bell);
 }
 
-static struct client *new_client(const struct link *link, const char *isolation, struct error *error)
+struct listing_news {
+    struct call call;
+    struct link *link;
+    int32_t broker;
+    size_t bytes;
+};
+
+static void tell_listing(struct call *call, rd_kafka_event_t *event)
+{
+    (void)event;
+    const struct listing_news *news = (struct listing_news *)call;
+    if (news->link->listing_watcher)
+        news->link->listing_watcher(news->link->listing_context, news->broker, news->bytes);
+}
+
+/* On the broker's thread. */
+static rd_kafka_resp_err_t on_response(rd_kafka_t *handle, int socket, const char *name, int32_t broker,
+                                       int16_t api, int16_t version, int32_t id, size_t bytes, int64_t rtt_us,
+                                       rd_kafka_resp_err_t error, void *link)
+{
+    (void)handle, (void)socket, (void)name, (void)version, (void)id, (void)rtt_us;
+    if (api == API_LIST_GROUPS && !error) {
+        struct listing_news *news = mem_alloc(sizeof *news);
+        *news = (struct listing_news){{.finish = tell_listing}, link, broker, bytes};
+        link_start_settled(link, &news->call);
+    }
+    return RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+static rd_kafka_resp_err_t on_new_handle(rd_kafka_t *handle, const rd_kafka_conf_t *conf, void *link,
+                                         char *error, size_t error_size)
+{
+    (void)conf, (void)error, (void)error_size;
+    return rd_kafka_interceptor_add_on_response_received(handle, "link", on_response, link);
+}
+
+static void intercept(rd_kafka_conf_t *conf, void *link)
+{
+    rd_kafka_conf_interceptor_add_on_new(conf, "link", on_new_handle, link);
+}
+
+void link_watch_listings(struct link *link, link_listing_fn *watcher, void *context)
+{
+    link->listing_watcher = watcher;
+    link->listing_context = context;
+}
+
+static struct client *new_client(struct link *link, const char *isolation, struct error *error)
 {
     /* Timing out is also what makes librdkafka give up on a frozen broker's connection. */
     struct label timeout;
@@ -114,6 +168,8 @@ static struct client *new_client(const struct link *link, const char *isolation,
         .defaults = (const char *const[]){"socket.timeout.ms", timeout.text, "reconnect.backoff.max.ms",
                                           "3000", "socket.nagle.disable", "true", NULL},
         .forced = (const char *const[]){"isolation.level", isolation, NULL},
+        .configure = intercept,
+        .context = link,
     };
     return client_new(link->cluster, &spec, link->host->log, error);
 }
@@ -146,13 +202,14 @@ static void *dispose(void *argument)
         pthread_cond_destroy(&lane->work);
         free(lane);
     }
-    conclude_all(link, &link->done);
+    conclude_done(link);
     while (link->admin_calls > 0 && conclude_admin_call(link, (int)link->timeout_ms + CLOSING_GRACE_MS))
         continue;
     rd_kafka_queue_destroy(link->queue);
     if (link->committed_client)
         client_free(link->committed_client);
     client_free(link->client);
+    conclude_done(link); /* what the handle's threads said while they ended */
     pthread_mutex_destroy(&link->lock);
     vec_free(&link->lanes);
     free(link);

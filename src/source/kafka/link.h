@@ -23,6 +23,7 @@ struct call {
 enum {
     LANE_METADATA = -2,
     LANE_GROUPS = -3,
+    LANE_SIZES = -4,
 };
 
 /* `timeout_ms` bounds each call. `host` and `cluster` must last until link_close. */
@@ -48,6 +49,11 @@ rd_kafka_AdminOptions_t *link_start_admin(struct link *link, struct call *call, 
 void link_start_blocking(struct link *link, struct call *call, int32_t lane_id);
 /* For a call whose outcome is known already: it finishes on a later turn of the loop. */
 void link_start_settled(struct link *link, struct call *call);
+
+typedef void link_listing_fn(void *context, int32_t broker, size_t bytes);
+
+/* Hears the size of each broker's list of groups as it arrives, whichever call asked for it. */
+void link_watch_listings(struct link *link, link_listing_fn *watcher, void *context);
 
 /* `metadata` is NULL if it could not be had. `asked_ms` is when it was asked for. */
 typedef void link_metadata_fn(void *context, const struct rd_kafka_metadata *metadata, int64_t asked_ms);

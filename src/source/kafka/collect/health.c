@@ -169,6 +169,7 @@ static enum cluster_state report_connected(const struct collector *collector, st
         return CLUSTER_DOWN;
     if (!collector->pictured) {
         vec_push(lines, awaited(collector));
+        report_groups(collector, lines);
         return CLUSTER_CONNECTING;
     }
     if (leaderless > 0)

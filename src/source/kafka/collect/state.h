@@ -21,6 +21,14 @@ enum {
     MOST_MEMBERS = 0x7fffff,
 };
 
+/* Whether a broker's groups may be listed: see roster.h. */
+enum crowding {
+    CROWDING_UNKNOWN,
+    CROWDING_SUSPECTED, /* by the size of its list; a census will count it */
+    CROWDING_NONE,
+    CROWDING_CROWDED, /* the census stands in for its listing */
+};
+
 /* Kept until the collector closes, so that calls may point to it. */
 struct broker {
     int32_t id;
@@ -33,6 +41,8 @@ struct broker {
     int64_t listing_ms; /* when its groups were last asked for */
     int64_t listed_ms;  /* the same, of the last time that it gave them */
     bool listing, tried_listing;
+    bool listing_held; /* until its crowding is known */
+    enum crowding crowding;
     rd_kafka_resp_err_t listing_error;
     size_t listed_groups, untracked_groups;
 

@@ -27,15 +27,17 @@ class TestABusyOffsetsTopicOnKafka39(FirstSight):
     NOISE = 250
 
     @pytest.fixture(scope="class")
-    def cluster(self):
+    @classmethod
+    def cluster(cls):
         with Cluster(
             version="3.9.2", settings={**AUTHORIZER, "offsets.topic.num.partitions": "1"}
         ) as cluster:
             yield cluster
 
     @pytest.fixture(scope="class")
-    def morning(self, cluster, module_lagtop):
-        return Morning(cluster, Stage(cluster.bootstrap), module_lagtop, noise=self.NOISE)
+    @classmethod
+    def morning(cls, cluster, module_lagtop):
+        return Morning(cluster, Stage(cluster.bootstrap), module_lagtop, noise=cls.NOISE)
 
     def test_a_bad_spell_shows_in_the_curve(self, morning):
         """Samples cannot prove that a commit stood between them, so the standstill itself is a gap."""

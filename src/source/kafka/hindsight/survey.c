@@ -8,6 +8,8 @@
 #define TAIL_MS (35 * SECOND_MS)
 #define USUAL_PERIOD_MS (10 * SECOND_MS)
 #define LONGEST_WINDOW_MS MINUTE_MS
+/* How far back the commit that stands is looked for, whatever the depth: it proves the standstill. */
+#define SEARCH_REACH_MS DAY_MS
 /* How far before a commit the earlier ones are looked for. */
 #define RHYTHM_REACH_MS (45 * MINUTE_MS)
 /* A member that dies is written off after its session timeout, 45 s by default. */
@@ -112,6 +114,13 @@ static void bisect(struct surveyor *self, struct dossier *dossier, const struct 
     }
 }
 
+/* A commit with none before it may only repeat one that was made much earlier, around `low_ms`. */
+static bool is_unexplained(const struct surveyor *self, struct arrival arrival, int64_t low_ms)
+{
+    const int64_t expected_ms = max64(low_ms, self->survey->ladder.from_ms);
+    return !arrival.time_ms || (!arrival.earlier_ms && arrival.time_ms > expected_ms + SKEW_MS);
+}
+
 /* For commits too rare to show in a window: reads on from where the search began, and then back. */
 static void sweep(struct surveyor *self, struct dossier *dossier, const struct partition_view *row,
                   int64_t low_ms)
@@ -119,14 +128,15 @@ static void sweep(struct surveyor *self, struct dossier *dossier, const struct p
     ration(self, SWEEP_BYTES, 2);
     struct arrival arrival = arrival_of(self, dossier, row);
     low_ms = max64(low_ms, arrival.earlier_ms);
-    for (int64_t to_ms = low_ms, step_ms = self->window_ms; !arrival.time_ms && to_ms < dossier->read_ms;
-         step_ms *= 2) {
+    for (int64_t to_ms = low_ms, step_ms = self->window_ms;
+         is_unexplained(self, arrival, low_ms) && to_ms < dossier->read_ms; step_ms *= 2) {
         to_ms = min64(to_ms + step_ms, dossier->read_ms);
         if (!scan_cover(&self->scan, low_ms, to_ms))
             break;
         arrival = arrival_of(self, dossier, row);
     }
-    while (!arrival.time_ms && !arrival.earlier_ms && reach_back(self, low_ms, self->survey->standing_ms))
+    while (is_unexplained(self, arrival, low_ms) && !arrival.earlier_ms &&
+           reach_back(self, low_ms, dossier->read_ms - SEARCH_REACH_MS))
         arrival = arrival_of(self, dossier, row);
     lift_ration(self);
 }
@@ -153,8 +163,9 @@ static void hunt(struct surveyor *self, struct dossier *dossier, const struct pa
 {
     int64_t low_ms = self->survey->ladder.from_ms;
     if (row->precision == PRECISION_MEASURED) {
-        low_ms = max64(dossier->read_ms - llroundf(row->lag_seconds) * SECOND_MS, self->survey->standing_ms);
-        if (!arrival_of(self, dossier, row).certain)
+        low_ms = max64(dossier->read_ms - llroundf(row->lag_seconds) * SECOND_MS,
+                       dossier->read_ms - SEARCH_REACH_MS);
+        if (arrival_of(self, dossier, row).steps == 0)
             scan_cover(&self->scan, low_ms - self->window_ms,
                        min64(low_ms + 2 * self->window_ms, dossier->read_ms));
     }
@@ -178,7 +189,7 @@ static void hunt_group(struct surveyor *self, struct dossier *dossier)
     }
     for (size_t i = 0; i < group->partition_count && hunts < HUNTS_PER_GROUP; i++) {
         const struct partition_view *row = &group->partitions[i];
-        if (row != group->worst && has_backlog(row) && !arrival_of(self, dossier, row).certain) {
+        if (row != group->worst && has_backlog(row) && arrival_of(self, dossier, row).steps == 0) {
             hunt(self, dossier, row);
             hunts++;
         }

@@ -11,7 +11,7 @@ struct survey {
     int timeout_ms;
     int64_t now_ms;
     struct ladder ladder;
-    int64_t standing_ms; /* how far back a commit that still stands is looked for */
+    int64_t standing_ms; /* how far back a commit that still stands is told at its own time */
     size_t plain_rungs;  /* how many of the rungs the groups that are not detailed need */
     struct cost allowance;
     VEC(struct dossier) dossiers; /* the most urgent first */

@@ -137,10 +137,11 @@ def limit(lagtop: Lagtop, table: Table) -> None:
         kafka.start(1)
         wait_for(lambda: _count_groups(stage) == groups, "the groups to be loaded", 300, every=2)
         # Reading them all would take minutes, and the limit is told before that.
-        command = ("snapshot", "-b", kafka.bootstrap, "--history", "0", "--timeout", "40s")
+        command = ("snapshot", "-b", kafka.bootstrap, "--history", "0", "--timeout", "60s")
         cost = run((lagtop.path, *command), lagtop.env)
+    say(cost.errors.strip())
     said = f"{GROUP_LIMIT:,} of {groups:,}"
     met = said in cost.errors and "--groups" in cost.errors
     table.add(
-        f"{groups:,} groups, past the limit", f"{cost.peak_mb:.0f} MB after 40 s", f'says "{said}"', met
+        f"{groups:,} groups, past the limit", f"{cost.peak_mb:.0f} MB after a minute", f'says "{said}"', met
     )

@@ -81,11 +81,13 @@ def test_a_topic_that_carries_more_than_polling_would_is_not_followed(lagtop, gu
     watcher = Watcher(lagtop, guarded.bootstrap, "--groups", f"^{unique('')}", "--interval", "500ms")
     wait_for(lambda: "following __consumer_offsets for" in watcher.process.stderr, "following")
 
+    wide = stage.topic(unique("wide"), 5)
+
     def flooded():
-        for _ in range(50):
-            stage.commit("x" * 20_000, {topic: {0: 1}})
+        for _ in range(20):
+            stage.commit("x" * 20_000, {wide: dict.fromkeys(range(5), 1)})
         return "more bytes than polling" in watcher.process.stderr
 
-    wait_for(flooded, "the fall back to polling")
+    wait_for(flooded, lambda: f"the fall back to polling:\n{watcher.process.stderr[-600:]}")
     stage.commit(groups[0], {topic: {0: 99}})
     watcher.wait_group(groups[0], lag=1)

@@ -20,7 +20,8 @@ def test_lag_is_right_and_stays_so(lagtop, version):
         groups = cluster["groups"]
         lags = {(g["name"], p["topic"], p["partition"]): p["lag"] for g in groups for p in g["partitions"]}
         assert (cluster["state"], len(groups)) == ("ok", 25)
-        assert lags == kafka.lags(*(g["name"] for g in groups))
+        # On a busy machine the old tool times out, and prints no table.
+        assert lags == wait_for(lambda: kafka.lags(*(g["name"] for g in groups)), "Kafka's tool", 180)
 
         watcher = Watcher(lagtop, kafka.bootstrap, "--interval", "500ms")
         group = watcher.wait_group("group-00002", lag=6, state="Stable", members=1)

@@ -92,13 +92,18 @@ bool roster_has_lost(const struct collector *collector, const struct group *grou
     return true;
 }
 
+static bool has_crowd(const struct broker *broker)
+{
+    return broker->present &&
+           (broker->crowding == CROWDING_SUSPECTED || broker->crowding == CROWDING_CROWDED);
+}
+
 static bool any_broker_is_silent(const struct collector *collector)
 {
     const int64_t now_ms = collector_now_ms(collector);
     vec_each(slot, &collector->brokers) {
         const struct broker *broker = *slot;
-        const bool late = broker->listing && broker->crowding != CROWDING_SUSPECTED &&
-                          now_ms - broker->listing_ms > PATIENCE_MS;
+        const bool late = broker->listing && !has_crowd(broker) && now_ms - broker->listing_ms > PATIENCE_MS;
         if (broker->present && (broker->failing || late))
             return true;
     }
@@ -111,12 +116,6 @@ static bool all_have_tried_listing(const struct collector *collector)
         if ((*broker)->present && !(*broker)->tried_listing)
             return false;
     return collector->metadata.known;
-}
-
-static bool has_crowd(const struct broker *broker)
-{
-    return broker->present &&
-           (broker->crowding == CROWDING_SUSPECTED || broker->crowding == CROWDING_CROWDED);
 }
 
 static bool wants_census(const struct collector *collector)
@@ -293,8 +292,10 @@ static void count_crowd(struct collector *collector, struct broker *broker,
     for (int i = 0; census && i < census->group_cnt; i++)
         count += census->groups[i].broker.id == broker->id;
     if (count == 0) {
+        /* The first census may have had only the usual time. */
+        if (broker->crowding == CROWDING_CROWDED)
+            end_listing(collector, broker, RD_KAFKA_RESP_ERR__TIMED_OUT);
         broker->crowding = CROWDING_CROWDED;
-        end_listing(collector, broker, RD_KAFKA_RESP_ERR__TIMED_OUT);
         return;
     }
     count_listed(collector, broker, count);
@@ -435,7 +436,7 @@ static bool census_is_due(const struct collector *collector, int64_t now_ms)
     if (roster->census_under_way || roster->census || !wants_census(collector))
         return false;
     vec_each(broker, &collector->brokers)
-        if (has_crowd(*broker) && ((*broker)->failing || (*broker)->listing_error))
+        if (has_crowd(*broker) && ((*broker)->listing_held || (*broker)->failing || (*broker)->listing_error))
             return true;
     /* It goes with a round of listings, which come early or late by their jitter. */
     const int64_t period_ms = pace_census_period_ms(&collector->workload, collector->options->interval_ms);

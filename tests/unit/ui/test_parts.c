@@ -153,7 +153,7 @@ TEST(shelves_are_a_short_cut_that_never_changes_the_order)
     unsigned seed = 3;
     for (size_t count = 0; count < 200; count++) {
         int values[200];
-        struct row rows[200];
+        struct row rows[200] = {0};
         struct ranked order[200];
         for (size_t i = 0; i < count; i++) {
             values[i] = rand_r(&seed) % 20;

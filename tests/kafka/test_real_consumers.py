@@ -15,8 +15,6 @@ from playground.scenarios import CHECKPOINT_S, HELD_PARTITION, HOT_PARTITION, ST
 pytestmark = pytest.mark.full
 
 CALM_S = 75
-# One poll cannot tell a job between checkpoints from a dead one: its rhythm takes two commits to learn.
-LEARNING_S = {"flink-revenue": 2 * CHECKPOINT_S + 10}
 SHORTEST_RUN_S = 4 * CHECKPOINT_S
 LONGEST_WAIT_S = 300
 
@@ -109,7 +107,7 @@ def test_the_alarm_follows_the_fault_and_does_not_flap(run, name):
 
 @pytest.mark.parametrize("name", HEALTHY)
 def test_a_healthy_group_raises_no_alarm(run, name):
-    views = run.views(run.replayed, name, from_ms=run.started_ms + 1000 * LEARNING_S.get(name, 0))
+    views = run.views(run.replayed, name)
     assert len(views) > 30
     assert [(time_ms - run.started_ms, group["why"]) for time_ms, group in views if alarms(group)] == []
     assert run.last(name)["status"] == HEALTHY[name]

@@ -100,7 +100,7 @@ bool units_parse_bytes(const char *text, int64_t *bytes, struct error *error)
     return true;
 }
 
-__attribute__((format(printf, 1, 2))) static struct label label(const char *format, ...)
+struct label units_label(const char *format, ...)
 {
     struct label result;
     va_list arguments;
@@ -116,26 +116,26 @@ static struct label scaled(double value, double base, const char *const suffixes
     size_t step = 0;
     for (; value >= 999.5 && step < 6; step++)
         value /= base;
-    return label(step && value < 9.95 ? "%.1f%s" : "%.0f%s", value, suffixes[step]);
+    return units_label(step && value < 9.95 ? "%.1f%s" : "%.0f%s", value, suffixes[step]);
 }
 
 struct label units_count(int64_t count)
 {
     static const char *const suffixes[] = {"", "k", "M", "G", "T", "P", "E"};
-    return count < 0 ? label("-") : scaled((double)count, 1000, suffixes);
+    return count < 0 ? units_label("-") : scaled((double)count, 1000, suffixes);
 }
 
 struct label units_bytes(int64_t bytes)
 {
     static const char *const suffixes[] = {" B", " kB", " MB", " GB", " TB", " PB", " EB"};
-    return bytes < 0 ? label("-") : scaled((double)bytes, 1024, suffixes);
+    return bytes < 0 ? units_label("-") : scaled((double)bytes, 1024, suffixes);
 }
 
 struct label units_exact(int64_t count)
 {
     if (count < 0)
-        return label("-");
-    struct label digits = label("%" PRId64, count), grouped = {0};
+        return units_label("-");
+    struct label digits = units_label("%" PRId64, count), grouped = {0};
     char *out = grouped.text;
     for (size_t i = 0, length = strlen(digits.text); i < length; i++) {
         if (i && (length - i) % 3 == 0)
@@ -148,11 +148,11 @@ struct label units_exact(int64_t count)
 struct label units_rate(double per_second)
 {
     if (!(per_second >= 0))
-        return label("-");
+        return units_label("-");
     if (per_second > 0 && per_second < 0.05)
-        return label("<0.1");
+        return units_label("<0.1");
     if (per_second > 0 && per_second < 9.95)
-        return label("%.1f", per_second);
+        return units_label("%.1f", per_second);
     return units_count(llround(fmin(per_second, 1e18)));
 }
 
@@ -164,32 +164,32 @@ static int64_t whole_seconds(double seconds)
 struct label units_duration(double seconds)
 {
     if (!(seconds >= 0))
-        return label("-");
+        return units_label("-");
     if (seconds > 0 && seconds < 1)
-        return label("<1s");
+        return units_label("<1s");
     int64_t s = whole_seconds(seconds);
     if (s < 60)
-        return label("%" PRId64 "s", s);
+        return units_label("%" PRId64 "s", s);
     if (s < 3600)
-        return label("%" PRId64 "m%02" PRId64 "s", s / 60, s % 60);
+        return units_label("%" PRId64 "m%02" PRId64 "s", s / 60, s % 60);
     if (s < 86400)
-        return label("%" PRId64 "h%02" PRId64 "m", s / 3600, s / 60 % 60);
+        return units_label("%" PRId64 "h%02" PRId64 "m", s / 3600, s / 60 % 60);
     if (s < INT64_C(100) * 86400)
-        return label("%" PRId64 "d%02" PRId64 "h", s / 86400, s / 3600 % 24);
-    return label("%" PRId64 "d", s / 86400);
+        return units_label("%" PRId64 "d%02" PRId64 "h", s / 86400, s / 3600 % 24);
+    return units_label("%" PRId64 "d", s / 86400);
 }
 
 struct label units_roughly(double seconds)
 {
     int64_t s = seconds >= 0 ? whole_seconds(seconds) : 0;
     if (s >= INT64_C(2) * 86400)
-        return label("%" PRId64 "d", s / 86400);
+        return units_label("%" PRId64 "d", s / 86400);
     if (s >= 3600 && s / 60 % 60 == 0)
-        return label("%" PRId64 "h", s / 3600);
+        return units_label("%" PRId64 "h", s / 3600);
     if (s >= 100 && s < 3600)
-        return label("%" PRId64 "m", s / 60);
+        return units_label("%" PRId64 "m", s / 60);
     if (s >= 60 && s < 100)
-        return label("%" PRId64 "s", s);
+        return units_label("%" PRId64 "s", s);
     return units_duration(seconds);
 }
 
@@ -200,7 +200,7 @@ static struct label calendar(int64_t time_ms, bool utc, bool with_date)
     struct label result;
     bool known = time_ms > 0 && (utc ? gmtime_r(&seconds, &fields) : localtime_r(&seconds, &fields));
     if (!known || !strftime(result.text, sizeof result.text, with_date ? "%F %T" : "%T", &fields))
-        return label("-");
+        return units_label("-");
     return result;
 }
 

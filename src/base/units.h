@@ -22,6 +22,9 @@ bool units_parse_duration(const char *text, int64_t *duration_ms, struct error *
 /* 4096, 64k, 32MB, 1GiB: all powers of 1024. */
 bool units_parse_bytes(const char *text, int64_t *bytes, struct error *error);
 
+/* Cut to what a label holds. */
+struct label units_label(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 struct label units_count(int64_t count);             /* 112, 9.4k, 258k, 1.9M */
 struct label units_exact(int64_t count);             /* 258,324 */
 struct label units_rate(double per_second);          /* 0.2, 900, 9.4k */

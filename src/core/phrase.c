@@ -1,7 +1,6 @@
 #include "core/phrase.h"
 
 #include <math.h>
-#include <stdio.h>
 
 void phrase_partitions(struct buffer *out, const struct group_view *group)
 {
@@ -18,7 +17,5 @@ const char *phrase_owner(const struct partition_view *partition)
 
 struct label phrase_factor(double factor)
 {
-    struct label label;
-    (void)snprintf(label.text, sizeof label.text, factor < 9.95 ? "%.1fx" : "%.0fx", fmin(factor, 1e6));
-    return label;
+    return units_label(factor < 9.95 ? "%.1fx" : "%.0fx", fmin(factor, 1e6));
 }

@@ -73,7 +73,7 @@ static void draw_trouble(struct pen *pen, const struct entry *entry)
 {
     const size_t *counts = entry->row->cluster->totals.by_severity;
     for (enum severity severity = SEVERITY_ERROR; severity > SEVERITY_OK; severity--) {
-        struct label text = marks_label(" %zu %s", counts[severity], severity_name(severity));
+        struct label text = units_label(" %zu %s", counts[severity], severity_name(severity));
         if (counts[severity] && pen_width(pen, text.text) <= pen_room(pen))
             pen_put(pen, role_of_severity(severity), text.text);
     }
@@ -86,7 +86,7 @@ static void draw_polled(struct pen *pen, const struct entry *entry)
     const struct cluster_view *cluster = entry->row->cluster;
     int64_t age_s = max64(0, entry->ui->snapshot->time_ms - cluster->read_ms) / SECOND_MS;
     pen_right(pen, ui_staleness_ms(entry->ui, cluster, cluster->read_ms) ? ROLE_WARN : ROLE_DIM,
-              cluster->read_ms ? marks_label("%s ago", units_roughly((double)age_s).text).text : "never");
+              cluster->read_ms ? units_label("%s ago", units_roughly((double)age_s).text).text : "never");
 }
 
 static void draw_probe(struct pen *pen, const struct entry *entry)

@@ -29,7 +29,7 @@ static void add_flag(const struct builder *builder, const char *flag, const char
 
 static void add_number(const struct builder *builder, const char *flag, int64_t value)
 {
-    add_flag(builder, flag, marks_label("%" PRId64, value).text);
+    add_flag(builder, flag, units_label("%" PRId64, value).text);
 }
 
 static void begin(const struct builder *builder, const char *purpose, const char *tool,

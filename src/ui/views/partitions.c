@@ -56,7 +56,7 @@ int partitions_compare(const struct row *a, const struct row *b)
 
 void partitions_write_name(struct pen *pen, enum role role, const char *topic, int32_t partition, int cells)
 {
-    struct label number = marks_label("/%d", partition);
+    struct label number = units_label("/%d", partition);
     pen_name(pen, role, topic, cells - (int)strlen(number.text));
     pen_put(pen, role, number.text);
 }
@@ -145,7 +145,7 @@ static void draw_leader(struct pen *pen, const struct entry *entry)
 {
     const struct partition_view *partition = partition_of(entry);
     pen_right(pen, partition->in_sync < partition->replicas ? ROLE_WARN : ROLE_DIM,
-              partition->leader < 0 ? "-" : marks_label("%d", partition->leader).text);
+              partition->leader < 0 ? "-" : units_label("%d", partition->leader).text);
 }
 
 static double key_leader(const struct entry *entry)

@@ -42,18 +42,18 @@ enum severity probe_severity(const struct probe_report *report)
 static struct label latency_label(double ms)
 {
     if (!(ms >= 0))
-        return marks_label("-");
-    return ms < 9.95    ? marks_label("%.1fms", ms)
-           : ms < 999.5 ? marks_label("%.0fms", ms)
-                        : marks_label("%.1fs", ms / 1000);
+        return units_label("-");
+    return ms < 9.95    ? units_label("%.1fms", ms)
+           : ms < 999.5 ? units_label("%.0fms", ms)
+                        : units_label("%.1fs", ms / 1000);
 }
 
 /* Rounded down, so that anything short of all never reads 100%. */
 static struct label percent_label(double share)
 {
-    return !(share >= 0) ? marks_label("-")
-           : share >= 1  ? marks_label("100%%")
-                         : marks_label("%.1f%%", floor(share * 1000) / 10);
+    return !(share >= 0) ? units_label("-")
+           : share >= 1  ? units_label("100%%")
+                         : units_label("%.1f%%", floor(share * 1000) / 10);
 }
 
 void probe_draw_health(struct pen *pen, const struct probe_report *report)
@@ -91,7 +91,7 @@ static void collect(struct ui *ui, struct page *page)
              i++) {
             const struct probe_broker *broker = &cluster->probe->brokers[i];
             if (list_admits(&page->list, broker_severity(broker), cluster->name,
-                            marks_label("%d", broker->id).text, NULL))
+                            units_label("%d", broker->id).text, NULL))
                 list_add(&page->list, (struct row){cluster, NULL, broker, "", .number = broker->id});
         }
     }
@@ -120,7 +120,7 @@ static void draw_health(struct pen *pen, const struct entry *entry)
 
 static void draw_broker(struct pen *pen, const struct entry *entry)
 {
-    pen_right(pen, ROLE_STRONG, marks_label("%d", (int)entry->row->number).text);
+    pen_right(pen, ROLE_STRONG, units_label("%d", (int)entry->row->number).text);
 }
 
 static void draw_availability(struct pen *pen, double share)
@@ -253,7 +253,7 @@ static void draw_latencies(struct ui *ui, const struct row *row, struct rect are
     } bars[] = {{"round trip p50", trip->p50_ms}, {"round trip p99", trip->p99_ms},
                 {"round trip max", trip->max_ms}, {"ack p50", ack->p50_ms},
                 {"ack p99", ack->p99_ms},         {"ack max", ack->max_ms}};
-    struct panel panel = panel_draw(&ui->grid, area, marks_label("Broker %d", broker->id).text);
+    struct panel panel = panel_draw(&ui->grid, area, units_label("Broker %d", broker->id).text);
     if (!ui_cluster(ui))
         pen_printf(&panel.title, ROLE_DIM, "of %s ", row->cluster->name);
     if (!broker->partitions) {

@@ -82,7 +82,7 @@ static void draw_partitions(struct pen *pen, const struct entry *entry)
     const struct rollup *rollup = entry->row->item;
     if (rollup->troubled)
         pen_right(pen, role_of_severity(rollup->figures.severity),
-                  marks_label("%zu of %zu", rollup->troubled, rollup->partitions).text);
+                  units_label("%zu of %zu", rollup->troubled, rollup->partitions).text);
     else
         pen_right(pen, ROLE_TEXT, units_exact((int64_t)rollup->partitions).text);
 }

@@ -86,7 +86,7 @@ static void draw_title(struct pen *pen, const struct page *page, const struct co
     const char *arrow = !sorts ? "" : page->inverted != (column->compare != NULL) ? "▲" : "▼";
     enum role role = sorts ? ROLE_KEY : ROLE_HEADING;
     if (column->right)
-        pen_right(pen, role, marks_label("%s%s", arrow, column->title).text);
+        pen_right(pen, role, units_label("%s%s", arrow, column->title).text);
     else
         pen_printf(pen, role, "%s%s", column->title, arrow);
 }

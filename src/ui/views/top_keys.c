@@ -51,7 +51,7 @@ static void draw_count(struct pen *pen, const struct entry *entry)
 static void draw_share(struct pen *pen, const struct entry *entry)
 {
     pen_right(pen, share_of(entry) >= hot_share ? ROLE_WARN : ROLE_TEXT,
-              marks_label("%.1f%%", 100 * share_of(entry)).text);
+              units_label("%.1f%%", 100 * share_of(entry)).text);
 }
 
 static void draw_bar(struct pen *pen, const struct entry *entry)

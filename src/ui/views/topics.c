@@ -167,7 +167,7 @@ static void draw_readers(struct pen *pen, const struct entry *entry)
     const struct topic *topic = topic_of(entry);
     for (size_t i = 0; i < topic->readers.count && pen_room(pen); i++) {
         const struct reader *reader = &topic->readers.items[i];
-        struct label more = marks_label(" +%zu", topic->readers.count - i);
+        struct label more = units_label(" +%zu", topic->readers.count - i);
         int reserved = i + 1 < topic->readers.count ? pen_width(pen, more.text) : 0;
         if (i && pen_width(pen, reader->group->name) + 2 + reserved > pen_room(pen)) {
             pen_put(pen, ROLE_DIM, more.text);

@@ -115,10 +115,10 @@ static struct band band_of(const struct group_view *group, size_t band, size_t b
 static struct label band_numbers(struct band band)
 {
     if (band.first == band.last)
-        return marks_label("/%d", band.first->partition);
+        return units_label("/%d", band.first->partition);
     if (band.first->topic != band.last->topic)
-        return marks_label("/%d+", band.first->partition);
-    return marks_label("/%d-%d", band.first->partition, band.last->partition);
+        return units_label("/%d+", band.first->partition);
+    return units_label("/%d-%d", band.first->partition, band.last->partition);
 }
 
 static void draw_label(struct pen *pen, struct band band, enum role role, bool with_topic)

@@ -86,19 +86,9 @@ void marks_bar(struct pen *pen, enum role role, double share, int cells)
         pen_symbol(pen, cell < filled ? role : ROLE_BORDER, cell < filled ? L'■' : L'·');
 }
 
-struct label marks_label(const char *format, ...)
-{
-    struct label label;
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(label.text, sizeof label.text, format, arguments);
-    va_end(arguments);
-    return label;
-}
-
 struct label marks_lag(int64_t lag, bool complete)
 {
-    return marks_label("%s%s", complete || lag < 0 ? "" : ">", units_count(lag).text);
+    return units_label("%s%s", complete || lag < 0 ? "" : ">", units_count(lag).text);
 }
 
 struct label marks_behind(double seconds, enum precision precision)
@@ -106,27 +96,27 @@ struct label marks_behind(double seconds, enum precision precision)
     bool marked = seconds >= 1 || (seconds >= 0 && precision == PRECISION_AT_LEAST);
     if (precision == PRECISION_AT_LEAST && seconds < 1)
         seconds = floor(seconds);
-    return marks_label("%s%s", marked ? precision_mark(precision) : "", units_duration(seconds).text);
+    return units_label("%s%s", marked ? precision_mark(precision) : "", units_duration(seconds).text);
 }
 
 struct label marks_catch_up(double eta_seconds, bool never)
 {
     if (eta_seconds >= 0)
-        return marks_label("%s%s", eta_seconds >= 1 ? "~" : "", units_roughly(eta_seconds).text);
-    return marks_label("%s", never ? "never" : "-");
+        return units_label("%s%s", eta_seconds >= 1 ? "~" : "", units_roughly(eta_seconds).text);
+    return units_label("%s", never ? "never" : "-");
 }
 
 struct label marks_read_lag(const struct group_view *group)
 {
     if (group->read_lag >= 0 || group->read_lag_max < 0)
         return units_count(group->read_lag);
-    return marks_label("max %s", units_count(group->read_lag_max).text);
+    return units_label("max %s", units_count(group->read_lag_max).text);
 }
 
 struct label marks_span(int64_t span_ms)
 {
     if (span_ms % HOUR_MS && span_ms % MINUTE_MS == 0 && span_ms < HOUR_MS)
-        return marks_label("%dm", (int)(span_ms / MINUTE_MS));
+        return units_label("%dm", (int)(span_ms / MINUTE_MS));
     return units_roughly(units_seconds(span_ms));
 }
 

@@ -23,7 +23,6 @@ void marks_sparkline(struct pen *pen, enum role role, const float *values, size_
 /* Fills `share` of `cells`, and moves past them all. */
 void marks_bar(struct pen *pen, enum role role, double share, int cells);
 
-__attribute__((format(printf, 1, 2))) struct label marks_label(const char *format, ...);
 struct label marks_lag(int64_t lag, bool complete);                  /* 258k, >7.8k */
 struct label marks_behind(double seconds, enum precision precision); /* 14m02s, ~3s, >1h00m */
 struct label marks_catch_up(double eta_seconds, bool never);         /* ~55s, never, - */

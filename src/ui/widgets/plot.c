@@ -31,11 +31,11 @@ static double round_up(double value, enum plot_unit unit)
 static struct label axis_label(double value, enum plot_unit unit)
 {
     if (value <= 0)
-        return marks_label("0");
+        return units_label("0");
     if (unit == PLOT_MILLISECONDS && value < 1000)
-        return marks_label("%.0fms", value);
+        return units_label("%.0fms", value);
     if (unit == PLOT_COUNT)
-        return value >= 1 && value < 10 ? marks_label("%.2g", value) : units_rate(value);
+        return value >= 1 && value < 10 ? units_label("%.2g", value) : units_rate(value);
     double seconds = unit == PLOT_SECONDS ? value : value / 1000;
     return seconds < 3600 && fmod(seconds, 60) == 0 ? marks_span((int64_t)seconds * SECOND_MS)
                                                     : units_roughly(seconds);
@@ -227,7 +227,7 @@ void plot_bars(struct grid *grid, struct rect area, struct series series)
         int from = bar * area.width / bars, to = (bar + 1) * area.width / bars, gap = area.width >= 2 * bars;
         for (int x = from + gap; x < to; x++)
             draw_column(grid, area, x, marks_peak(series.values, series.count, bar, bars) / top, true);
-        struct label number = marks_label("%zu", (size_t)bar * series.count / (size_t)bars);
+        struct label number = units_label("%zu", (size_t)bar * series.count / (size_t)bars);
         numbers.x = max_int(from, (from + to + gap - (int)strlen(number.text)) / 2);
         if (numbers.x >= labelled && (int)strlen(number.text) <= pen_room(&numbers)) {
             pen_put(&numbers, ROLE_DIM, number.text);

@@ -2,11 +2,6 @@
 
 #define RELEASE(major, minor) ((major) << 24 | (minor) << 16)
 
-bool compat_has_stamps(void)
-{
-    return RD_KAFKA_VERSION >= RELEASE(2, 3);
-}
-
 bool compat_describes_new_groups(void)
 {
     return rd_kafka_version() >= RELEASE(2, 10);

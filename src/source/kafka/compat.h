@@ -3,8 +3,6 @@
 
 #include "source/kafka/offsets.h"
 
-/* Whether a lookup by time gives the record's timestamp (2.3). */
-bool compat_has_stamps(void);
 /* Whether the members of KIP-848 groups can be described (2.10). Before, such a group seems dead. */
 bool compat_describes_new_groups(void);
 /* "classic", "consumer", or NULL where the library (before 2.6) or the broker does not tell. */

@@ -27,20 +27,28 @@ static bool is_absent(const json_t *value)
     return !value || json_is_null(value);
 }
 
-int64_t value_number(struct batch *batch, const json_t *value, const char *what, int64_t most)
+/* Some writers give every number a point. Beyond this, a double no longer holds each whole number. */
+#define LARGEST_EXACT_REAL 9e15
+
+static bool read_whole_number(const json_t *value, int64_t *number)
 {
     double real = json_real_value(value);
-    bool is_whole = json_is_real(value) && fabs(real) < 9e15 && real == floor(real);
-    int64_t number = is_whole ? (int64_t)real : json_integer_value(value);
+    bool is_whole_real = json_is_real(value) && fabs(real) < LARGEST_EXACT_REAL && real == floor(real);
+    *number = is_whole_real ? (int64_t)real : json_integer_value(value);
+    return is_whole_real || json_is_integer(value);
+}
+
+int64_t value_number(struct batch *batch, const json_t *value, const char *what, int64_t most)
+{
+    int64_t number = 0;
     if (is_absent(value))
         return UNKNOWN;
-    if ((!is_whole && !json_is_integer(value)) || number > most) {
-        struct error wanted;
-        error_set(&wanted, "a whole number up to %" PRId64, most);
-        batch_reject(batch, what, most == LARGEST_OFFSET ? "a whole number" : wanted.text);
-        return UNKNOWN;
-    }
-    return number < 0 ? UNKNOWN : number;
+    if (read_whole_number(value, &number) && number <= most)
+        return number < 0 ? UNKNOWN : number;
+    struct error wanted;
+    error_set(&wanted, "a whole number up to %" PRId64, most);
+    batch_reject(batch, what, most == LARGEST_OFFSET ? "a whole number" : wanted.text);
+    return UNKNOWN;
 }
 
 const char *value_text(struct batch *batch, const json_t *value, const char *what)
@@ -90,9 +98,10 @@ const char *take_name(struct batch *batch, const json_t *object, const char *key
 
 int64_t take_time(struct batch *batch, const json_t *object, const char *key)
 {
-    int64_t time_ms = take_number(batch, object, key, LARGEST_TIME_MS);
-    if (time_ms == UNKNOWN)
-        batch_reject(batch, key, "given, in Unix milliseconds");
+    int64_t time_ms = 0;
+    if (!read_whole_number(json_object_get(object, key), &time_ms) || time_ms < 0 ||
+        time_ms > LARGEST_TIME_MS)
+        batch_reject(batch, key, "given in whole Unix milliseconds, as in 1700000000000");
     return time_ms > 0 ? time_ms : 1; /* 0 would mean unknown */
 }
 

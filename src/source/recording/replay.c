@@ -5,32 +5,62 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 #define SLICE_MS 50 /* of reading, before the loop gets a turn */
 #define LONGEST_WAIT_MS (5 * SECOND_MS)
 
+/* Unix times of the years 2001 to 2286 in seconds, which as milliseconds are early in 1970. */
+#define FIRST_TIME_IN_SECONDS INT64_C(1000000000)
+#define LAST_TIME_IN_SECONDS INT64_C(9999999999)
+
+enum {
+    HASTY_STEP_MS = 100, /* nothing polls a cluster this often, */
+    HASTY_STEPS = 5      /* this many times in a row */
+};
+
 struct replay {
     struct source source;
     const struct source_host *host;
     uv_timer_t timer;
+    const char *path;
     int fd;
     struct playback *playback;
     int64_t speed, tick_ms;
-    int64_t untold_ms; /* the latest time among the samples since the last tick; or 0 */
+    int64_t unjudged_ms; /* the latest time among the samples since the last tick; or 0 */
+    int hasty_steps;
+    bool unit_doubted;
 };
 
 static void pass_on(void *context, const struct sample *sample)
 {
     struct replay *replay = context;
-    replay->untold_ms = max64(replay->untold_ms, max64(sample->time_ms, replay->tick_ms));
+    replay->unjudged_ms = max64(replay->unjudged_ms, max64(sample->time_ms, replay->tick_ms));
     source_emit(replay->host, sample);
+}
+
+/* Only a warning: times may count from anywhere, such as the start of a test or a machine's boot. */
+static void check_unit(struct replay *replay, int64_t time_ms)
+{
+    if (replay->unit_doubted || time_ms > LAST_TIME_IN_SECONDS)
+        return;
+    int64_t step_ms = time_ms - replay->tick_ms;
+    if (replay->tick_ms && step_ms)
+        replay->hasty_steps = step_ms > 0 && step_ms < HASTY_STEP_MS ? replay->hasty_steps + 1 : 0;
+    replay->unit_doubted = time_ms >= FIRST_TIME_IN_SECONDS || replay->hasty_steps >= HASTY_STEPS;
+    if (replay->unit_doubted)
+        log_add(replay->host->log, LEVEL_WARNING,
+                "times such as %" PRId64 " look like seconds, but are read as milliseconds, so rates and "
+                "verdicts would be wrong: if they are seconds, multiply them by 1000 in %s",
+                time_ms, replay->path);
 }
 
 static void tick(struct replay *replay, int64_t time_ms)
 {
+    check_unit(replay, time_ms);
     replay->tick_ms = time_ms;
-    replay->untold_ms = 0;
+    replay->unjudged_ms = 0;
     replay->host->tick(replay->host->engine, time_ms);
 }
 
@@ -46,8 +76,8 @@ static bool play_one_tick(struct replay *replay)
         if (step != PLAYBACK_TICK && step != PLAYBACK_END)
             log_add(replay->host->log, step == PLAYBACK_TORN ? LEVEL_WARNING : LEVEL_ERROR, "%s", error.text);
     }
-    if (step == PLAYBACK_TICK || replay->untold_ms)
-        tick(replay, step == PLAYBACK_TICK ? tick_ms : replay->untold_ms);
+    if (step == PLAYBACK_TICK || replay->unjudged_ms)
+        tick(replay, step == PLAYBACK_TICK ? tick_ms : replay->unjudged_ms);
     return step == PLAYBACK_TICK;
 }
 
@@ -98,6 +128,7 @@ struct source *replay_open(const struct source_host *host, const char *path, int
     struct replay *replay = mem_alloc(sizeof *replay);
     *replay = (struct replay){.source = {.ops = &ops, .keeps_time = true},
                               .host = host,
+                              .path = path,
                               .fd = fd,
                               .playback = playback,
                               .speed = speed};

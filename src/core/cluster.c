@@ -7,8 +7,10 @@
 #include <string.h>
 
 #define GONE_SHOWN_MS MINUTE_MS
+#define SWEEP_EVERY_MS MINUTE_MS
 
 enum {
+    MOST_SILENT_SWEEPS = DAY_MS / SWEEP_EVERY_MS,
     FINEST_DENSITY = 8,
     CURSORS_TIMES_DENSITY = 40000
 };
@@ -58,14 +60,17 @@ struct topic *cluster_topic(struct cluster *cluster, const char *name)
         vec_push(&cluster->topics, topic);
         cluster->sorted = false;
     }
+    topic->in_use = true;
     return topic;
 }
 
 struct group *cluster_group(struct cluster *cluster, const char *name)
 {
     struct group *group = map_get(&cluster->groups_by_name, name);
-    if (group)
+    if (group) {
+        group->silent_sweeps = 0;
         return group;
+    }
     if (cluster->groups.count >= LIMIT_GROUPS) {
         cluster->overflowed = true;
         return NULL;
@@ -98,6 +103,27 @@ void cluster_change_all_groups(struct cluster *cluster)
         (*group)->changed = true;
 }
 
+/* Finds what no source will ever report as gone: a topic that only a late or stray sample named, and a
+ * group that went between two runs or fell to a new filter. Silence counts only while other groups are read.
+ */
+static void sweep(struct cluster *cluster, int64_t now_ms)
+{
+    vec_each(slot, &cluster->groups) {
+        struct group *group = *slot;
+        group->silent_sweeps += cluster->polled;
+        vec_each(cursor, &group->cursors)
+            cursor->topic->in_use = true;
+    }
+    vec_each(slot, &cluster->topics) {
+        struct topic *topic = *slot;
+        if (!topic->in_use && !topic->laid_out)
+            topic->gone = cluster->lost_topics = true;
+        topic->in_use = false;
+    }
+    cluster->polled = false;
+    cluster->swept_ms = now_ms;
+}
+
 static void drop_gone_topics(struct cluster *cluster)
 {
     vec_each(group, &cluster->groups)
@@ -112,6 +138,13 @@ static void drop_gone_topics(struct cluster *cluster)
         }
     }
     cluster->topics.count = kept;
+    cluster_changed(cluster);
+}
+
+static bool is_forgotten(const struct group *group, int64_t now_ms)
+{
+    return (group->gone_ms && llabs(now_ms - group->gone_ms) >= GONE_SHOWN_MS) ||
+           group->silent_sweeps > MOST_SILENT_SWEEPS;
 }
 
 static void drop_gone_groups(struct cluster *cluster, int64_t now_ms)
@@ -119,10 +152,11 @@ static void drop_gone_groups(struct cluster *cluster, int64_t now_ms)
     size_t kept = 0;
     vec_each(slot, &cluster->groups) {
         struct group *group = *slot;
-        if (group->gone_ms && llabs(now_ms - group->gone_ms) >= GONE_SHOWN_MS) {
+        if (is_forgotten(group, now_ms)) {
             cluster->cursor_count -= group->cursors.count;
             map_remove(&cluster->groups_by_name, group->name);
             group_free(group);
+            cluster->overflowed = false; /* the next poll will tell whether this made room enough */
             cluster_changed(cluster);
         } else {
             cluster->groups.items[kept++] = group;
@@ -184,6 +218,8 @@ static void judge(struct cluster *cluster, struct group *group, int64_t now_ms,
 
 void cluster_tick(struct cluster *cluster, int64_t now_ms, const struct view_style *style)
 {
+    if (llabs(now_ms - cluster->swept_ms) >= SWEEP_EVERY_MS)
+        sweep(cluster, now_ms);
     if (cluster->lost_topics)
         drop_gone_topics(cluster);
     drop_gone_groups(cluster, now_ms);

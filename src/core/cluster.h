@@ -28,6 +28,8 @@ struct cluster {
     bool revised;     /* some partition was, since the last */
     bool lost_topics; /* likewise */
     bool sorted;
+    int64_t swept_ms;                /* when it was last searched for what is no longer in use */
+    bool polled;                     /* some group has been, since then */
     const struct cluster_view *view; /* NULL when it is out of date */
 };
 
@@ -40,7 +42,7 @@ struct view_style {
 struct cluster *cluster_new(const char *name);
 void cluster_free(struct cluster *cluster);
 
-/* Both make what is not there yet. A group is NULL past the limit. */
+/* Both make what is not there yet, and keep it from being forgotten. A group is NULL past the limit. */
 struct topic *cluster_topic(struct cluster *cluster, const char *name);
 struct group *cluster_group(struct cluster *cluster, const char *name);
 

@@ -53,6 +53,7 @@ struct group {
     enum reason failure;         /* of the last poll */
     const char *error;
     int64_t gone_ms;
+    int silent_sweeps; /* since a live sample named it */
     int64_t client_lag_max, client_lag_max_ms;
 
     struct override override;

@@ -106,6 +106,7 @@ static void add_live_commits(struct finder *finder, const struct sample *sample)
         }
     }
     finder->topics.cluster->cursor_count -= group_prune(group);
+    finder->topics.cluster->polled = true;
     note_poll(group, sample->time_ms);
 }
 

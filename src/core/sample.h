@@ -92,6 +92,7 @@ struct sample_replicas {
     int16_t replicas, in_sync; /* counts; 0 when not known */
 };
 
+/* A topic without a layout, or with an empty one, is kept only while some group has a place in it. */
 struct sample_layout {
     const struct sample_replicas *partitions; /* indexed by partition */
     size_t count;

@@ -29,6 +29,7 @@ struct topic {
     size_t laid_out; /* the number of partitions in its last layout */
     struct sample_retention retention;
     int64_t recreated_ms;
+    bool in_use; /* a sample has named it since the last sweep */
     bool gone;
     const struct topic_view *view; /* NULL when it is out of date */
 };

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from film import HEADER, Film, healthy, stuck
+from film import HEADER, Film, healthy, recording, stuck
 
 from harness import find_group, wait_for
 
@@ -106,6 +106,9 @@ def test_a_torn_end_opens_up_to_the_tear(lagtop, content):
         (b"{oops", "expected"),
         (b"[1]", '"time_ms"'),
         (b'{"time_ms": "noon"}', '"time_ms"'),
+        (b'{"time_ms": 1700000000.25}', "whole Unix milliseconds"),
+        (b'{"time_ms": 1700000000000000}', "whole Unix milliseconds"),
+        (b'{"time_ms": 1, "cluster": "test", "groups": [{"name": "ghost", "state": 3}]}', '"state"'),
         (b'{"time_ms": 1, "topics": [{"name": "t", "end": ["x"]}]}', '"end"'),
         (b'{"time_ms": 1, "groups": [{}]}', '"name"'),
         (b'{"lagtop": "ends", "at_ms": 1, "cluster": "c", "topics": 3}', '"topics"'),
@@ -139,6 +142,29 @@ def test_what_cannot_be_read_is_refused_by_name(lagtop, content, complaint):
     assert complaint in stderr and "given" in stderr
 
 
+def timed(first, step):
+    film = Film([healthy()])
+    return recording(film.poll(5 * n) | {"time_ms": first + step * n} for n in range(20)).encode()
+
+
+@pytest.mark.parametrize("first", [1_700_000_000, 0])
+def test_times_in_seconds_get_one_warning_with_the_cure(lagtop, first):
+    done = replay(lagtop, timed(first, 5))
+    (warning,) = done.stderr.splitlines()
+    assert "warning" in warning and "look like seconds" in warning and "by 1000" in warning
+    assert len(clusters(done)) == 20
+
+
+@pytest.mark.parametrize(("first", "step"), [(0, 5000), (1000, 250), (1_700_000_000_000, 5)])
+def test_times_in_milliseconds_may_count_from_anywhere(lagtop, first, step):
+    assert replay(lagtop, timed(first, step)).stderr == ""
+
+
+def test_the_dashboard_warns_of_times_in_seconds(lagtop):
+    (lagtop.home / "given").write_bytes(timed(1_700_000_000, 5))
+    lagtop.terminal("replay", "given").wait_for("look like seconds")
+
+
 def test_a_missing_file_is_named(lagtop):
     assert "nowhere.jsonl" in lagtop.run("replay", "nowhere.jsonl", expect=1).stderr
 
@@ -152,9 +178,21 @@ def test_a_missing_file_is_named(lagtop):
         ("a.jsonl", b'{"lagtop_rec', 0),
         ("a.zst", zstd(FILM) + zstd(FILM)[:-9], 20),
         ("a.zst", zstd(FILM)[:-2], 20),
+        ("a.zst", zstd(FILM) + bytes(4096), 20),
+        ("a.zst", zstd(FILM) + zstd(FILM)[:-100] + bytes(100), 20),
         ("a.jsonl", zstd(FILM.rstrip()), 20),
     ],
-    ids=["whole", "no newline", "torn line", "torn header", "torn frame", "torn checksum", "zstd by content"],
+    ids=[
+        "whole",
+        "no newline",
+        "torn line",
+        "torn header",
+        "torn frame",
+        "torn checksum",
+        "zeros",
+        "zeroed frame",
+        "zstd by content",
+    ],
 )
 def test_a_run_mends_a_torn_end_and_appends(lagtop, name, torn, kept):
     (lagtop.home / name).write_bytes(torn)

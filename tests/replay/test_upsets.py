@@ -98,6 +98,14 @@ def test_a_group_is_gone_only_after_two_polls_without_it(lagtop):
     assert groups[300] == []
 
 
+def test_a_topic_that_polls_leave_out_is_forgotten_with_its_last_reader(lagtop):
+    both, one = Film([healthy(), replace(healthy(), topic="clicks")]), Film([healthy()])
+    polls = [(both if s < 50 else one).poll(s) for s in one.seconds] + [both.poll(305)]
+    polls[-1]["topics"][1]["end"] = polls[-1]["groups"][0]["committed"]["clicks"] = [0]
+    events = replay(lagtop, recording(polls))[-1]["clusters"][0]["events"]
+    assert "topic_recreated" not in [event["kind"] for event in events]
+
+
 def test_a_partition_that_changes_owner_is_counted_once(lagtop):
     seen = Film([replace(healthy(50), owner=switch("a", (100, "b")))]).play(lagtop)
     assert (seen.last["lag"], seen.last["partitions"][0]["owner"]["client_id"]) == (50, "b")

@@ -30,14 +30,6 @@ static struct sample *add(struct poll *poll, enum sample_kind kind, const char *
     return &poll->batch->samples.items[poll->batch->samples.count - 1];
 }
 
-static void note_listed(const struct poll *poll, struct map *listed, const char *name, size_t partitions)
-{
-    struct listing *listing = map_get(listed, name);
-    if (!listing)
-        map_put(listed, name, listing = mem_alloc(sizeof *listing));
-    *listing = (struct listing){poll->listings->poll, partitions};
-}
-
 static const json_t *per_partition(struct poll *poll, json_t *value, const char *what)
 {
     const json_t *array = value_of_type(poll->batch, value, what, JSON_ARRAY);
@@ -84,7 +76,6 @@ static void read_topic(struct poll *poll, const json_t *topic)
         items[i].reason = leaders && layout[i].leader == UNKNOWN ? REASON_NO_LEADER : REASON_UNREADABLE;
         poll->failed_partitions += items[i].offset == UNKNOWN;
     }
-    note_listed(poll, &poll->listings->topics, name, count);
 }
 
 static void read_commits(struct poll *poll, const char *group, json_t *topics)
@@ -108,7 +99,6 @@ static void read_commits(struct poll *poll, const char *group, json_t *topics)
 static void read_group(struct poll *poll, const json_t *group)
 {
     const char *name = take_name(poll->batch, group, "name"), *error = take_text(poll->batch, group, "error");
-    note_listed(poll, &poll->listings->groups, name, 0);
     if (error) {
         enum reason reason =
             strcasestr(error, "authoriz") || strcasestr(error, "denied") ? REASON_DENIED : REASON_UNREADABLE;
@@ -128,6 +118,29 @@ static const char *keep(struct poll *poll, char *text)
     return vec_push(&poll->batch->blocks, text);
 }
 
+static void note_listed(const struct poll *poll, struct map *listed, const char *name, size_t partitions)
+{
+    struct listing *listing = map_get(listed, name);
+    if (!listing)
+        map_put(listed, name, listing = mem_alloc(sizeof *listing));
+    *listing = (struct listing){poll->listings->poll, partitions};
+}
+
+/* Only for a line that is known to be good: a bad one must leave no trace. */
+static void remember(struct poll *poll, struct poll_memory *memory)
+{
+    poll->listings = map_get(&memory->clusters, poll->stamp.cluster);
+    if (!poll->listings)
+        map_put(&memory->clusters, poll->stamp.cluster, poll->listings = mem_alloc(sizeof *poll->listings));
+    poll->listings->poll++;
+    vec_each(sample, &poll->batch->samples) {
+        if (sample->kind == SAMPLE_TOPIC)
+            note_listed(poll, &poll->listings->topics, sample->topic, sample->layout.count);
+        else if (sample->group)
+            note_listed(poll, &poll->listings->groups, sample->group, 0);
+    }
+}
+
 /* One poll without a group may be a bad reply. Two are its end. */
 static void miss_groups(struct poll *poll)
 {
@@ -143,12 +156,17 @@ static void miss_groups(struct poll *poll)
     }
 }
 
+/* A topic that is left out may be deleted or only unread, so it loses its layout and not its commits. */
 static void miss_topics(struct poll *poll)
 {
     map_each(walk, &poll->listings->topics) {
         const struct listing *listing = walk.value;
-        if (listing->poll != poll->listings->poll) {
+        uint64_t misses = poll->listings->poll - listing->poll;
+        if (misses == 1) {
             add_offsets_of(poll, SAMPLE_ENDS, keep(poll, mem_strdup(walk.key)), NULL, listing->partitions);
+        } else if (misses) {
+            add(poll, SAMPLE_TOPIC, NULL, keep(poll, mem_strdup(walk.key)))->layout =
+                (struct sample_layout){0};
             free(map_remove(&poll->listings->topics, walk.key));
         }
     }
@@ -172,20 +190,14 @@ int64_t parse_poll(struct batch *batch, const json_t *line, struct poll_memory *
     const char *cluster = take_text(batch, line, "cluster");
     struct poll poll = {batch, .stamp = {.time_ms = take_time(batch, line, "time_ms"),
                                          .cluster = cluster ? cluster : "recording"}};
-    poll.listings = map_get(&memory->clusters, poll.stamp.cluster);
-    if (!poll.listings)
-        map_put(&memory->clusters, poll.stamp.cluster, poll.listings = mem_alloc(sizeof *poll.listings));
-    poll.listings->poll++;
-
     const json_t *topics = take_array(batch, line, "topics"), *groups = take_array(batch, line, "groups");
     for (size_t i = 0; i < json_array_size(topics); i++)
         read_topic(&poll, value_of_type(batch, json_array_get(topics, i), "topics", JSON_OBJECT));
     for (size_t i = 0; i < json_array_size(groups); i++)
         read_group(&poll, value_of_type(batch, json_array_get(groups, i), "groups", JSON_OBJECT));
-    if (batch->failed) {
-        poll.listings->poll--;
+    if (batch->failed)
         return 0;
-    }
+    remember(&poll, memory);
     miss_groups(&poll);
     miss_topics(&poll);
     add_health(&poll);

@@ -128,7 +128,7 @@ static bool refuse_foreign_flag(const struct word *word, enum command command, s
     struct buffer text = {0};
     buffer_printf(&text, "%.*s is not a flag of ", word->flag_length, word->text);
     command_put_names(&text, 1U << command);
-    buffer_puts(&text, commands ? ", but of " : ", but a key of the config file");
+    buffer_puts(&text, ", but of ");
     command_put_names(&text, commands);
     const char *nearest = option_nearest(name, 1U << command);
     if (text_distance(name, nearest) <= 1)

@@ -33,7 +33,7 @@ static long count_repeats(const char *pattern)
             count = strtol(end + 1, NULL, 10);
         if (count > PATTERN_MAX_REPEATS)
             return count;
-        if (count > 1 && at > pattern && strchr(")}", at[-1]))
+        if (count > 1 && at > pattern && strchr(")}?*+", at[-1]))
             nested *= count;
         else if (count > widest)
             widest = count;

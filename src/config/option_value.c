@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <strings.h>
 
 bool option_value_parse_flag(const char *text, bool *value, struct error *error)
@@ -49,15 +48,12 @@ static struct label show_limit(enum option_type type, int64_t limit)
 
     if (type == OPTION_BYTES)
         return units_bytes(limit);
+    if (type == OPTION_NUMBER)
+        return units_label("%" PRId64, limit);
     size_t unit = 0;
     while (limit % units[unit].ms != 0)
         unit++;
-    struct label label;
-    if (type == OPTION_DURATION)
-        snprintf(label.text, sizeof label.text, "%" PRId64 "%s", limit / units[unit].ms, units[unit].name);
-    else
-        snprintf(label.text, sizeof label.text, "%" PRId64, limit);
-    return label;
+    return units_label("%" PRId64 "%s", limit / units[unit].ms, units[unit].name);
 }
 
 static bool set_quantity(const struct option_spec *spec, int64_t *field, const char *text,

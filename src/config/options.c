@@ -13,6 +13,7 @@
 #include "config/option_value.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct loader {
@@ -159,6 +160,7 @@ static bool load_program(struct loader *loader)
         if (!settings_apply_to_program(places[i], options, loader->error))
             return false;
     mem_replace(&options->config, loader->file.path);
+    options->serve.config = options->config;
     /* The file's format is for the commands that have it. */
     if (!(command_table[options->command].formats & (1U << options->format)))
         options->format = FORMAT_DEFAULT;
@@ -219,8 +221,22 @@ bool options_load(struct options *options, size_t argc, char *const argv[], stru
     return load_arguments(options, argc, argv, NULL, error);
 }
 
+/* A pipe would seem to hold no settings the second time, and so no token and no login; or it would block. */
+static bool can_read_again(const char *path, struct error *error)
+{
+    struct stat status;
+    return !path || stat(path, &status) != 0 || !S_ISFIFO(status.st_mode) ||
+           error_set(error, "%s is a pipe, which cannot be read again: restart, or use a file", path);
+}
+
 bool options_reload(struct options *options, const struct options *old, struct error *error)
 {
+    *options = (struct options){0};
+    if (!can_read_again(old->config, error) || !can_read_again(old->serve.token_file, error))
+        return false;
+    vec_each(cluster, &old->clusters)
+        if (!can_read_again(cluster->command_config, error))
+            return false;
     return load_arguments(options, old->arguments.count, old->arguments.items, old, error);
 }
 

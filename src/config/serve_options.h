@@ -10,6 +10,8 @@ enum notify_severity {
 };
 
 struct serve_options {
+    const char *config; /* borrowed: the config file, beside which a webhook's template may be; or NULL */
+
     char *listen;
     char *listen_cert, *listen_key;
     char *token, *token_file;

@@ -54,7 +54,7 @@ static bool concerns(const struct setting *setting, const struct options *option
                      const struct cluster_options *cluster)
 {
     struct option_row row = setting->row;
-    bool is_used = option_is_in(row.spec, options->command) || !row.spec->commands;
+    bool is_used = option_is_in(row.spec, options->command);
     if (!option_is_per_cluster(row))
         return !cluster && is_used;
     /* The demo must not fail for want of a cluster's secret. */

@@ -22,6 +22,7 @@ COMMANDS = ["dashboard", "demo", "snapshot", "check", "replay", "serve", "doctor
         ("demo --groups (", "--groups: '(' is not a valid regular expression"),
         ("demo --topics \\d+", "write [0-9]"),
         ("demo --groups ((a{999}){999}){999}", "repeats more than"),
+        ("demo --groups (a{999})?{99}", "repeats more than"),
         ("demo --interval 2x", "--interval: '2x'"),
         ("demo --interval 0", "the least is 100ms"),
         ("-b no..host --history 25h", "the most is 24h"),

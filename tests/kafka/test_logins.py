@@ -14,6 +14,7 @@ from botocore.credentials import Credentials
 
 from harness import wait_for
 from harness.logins import Doorman, TokenEndpoint, base64url
+from harness.serving import self_signed
 
 OPEN = ("-X", "security.protocol=SASL_PLAINTEXT")
 PLAIN = (*OPEN, "-X", "sasl.mechanism=PLAIN", "-X", "sasl.username=alice")
@@ -171,6 +172,26 @@ def test_librdkafkas_oidc_properties_work_with_any_build_of_it(lagtop, door):
         doctor(lagtop, door, *OPEN, "-Xsasl.mechanism=OAUTHBEARER", *flags, env={"SECRET": endpoint.SECRET})
     assert endpoint.forms == [{"grant_type": "client_credentials", "scope": "read write"}]
     assert door.bearer().count(".") == 2
+
+
+def test_a_token_endpoints_ca_is_found_beside_the_file_or_in_ssl_cert_file(lagtop, door, tmp_path):
+    cert, key = self_signed(tmp_path)
+    both, file = tmp_path / "both.pem", tmp_path / "client.properties"
+    both.write_text(cert.read_text() + key.read_text())
+    with TokenEndpoint(lagtop.home, both) as endpoint:
+
+        def is_granted(line="", env=None):
+            endpoint.forms.clear()
+            file.write_text(
+                f"sasl.mechanism=OAUTHBEARER\nsasl.oauthbearer.token.endpoint.url={endpoint.url}\n{line}\n"
+                f"sasl.jaas.config=M required clientId={endpoint.CLIENT} clientSecret={endpoint.SECRET};"
+            )
+            doctor(lagtop, door, *OPEN, "-F", file, env=env)
+            return bool(endpoint.forms)
+
+        assert not is_granted()
+        assert is_granted(env={"SSL_CERT_FILE": str(cert)})
+        assert is_granted(f"https.ca.location={cert.name}")
 
 
 def test_a_missing_password_is_asked_for_without_echo(lagtop, door):

@@ -129,3 +129,20 @@ def test_a_failed_test_notification_names_the_cure(lagtop):
         assert "--notify-ca" in failure(*secure.flags[:-2])
         assert "--smtp-plaintext" in failure(*plain.flags, "--smtp-user", "me", "--smtp-password", "s3cret")
     assert not secure.accepted and not plain.accepted
+
+
+def test_ssl_cert_file_is_trusted_unless_a_ca_is_named(lagtop, tmp_path):
+    certificate, (stranger, _) = self_signed(lagtop.home), self_signed(tmp_path)
+    env = {"SSL_CERT_FILE": str(certificate[0])}
+    with MailServer(certificate) as mail:
+        send_test(lagtop, *mail.flags, "--notify-ca", stranger, env=env, expect=1)
+        send_test(lagtop, *mail.flags[:-2], env=env)
+    assert len(mail.accepted) == 2
+
+
+def test_a_template_is_found_beside_the_config_file(lagtop):
+    with Webhook() as hook:
+        config = lagtop.write_config(f"webhook = {hook.url} template=brief.json\n")
+        config.with_name("brief.json").write_text('{"what": {{event}}}')
+        send_test(lagtop)
+    assert hook.accepted == [{"what": "open"}, {"what": "close"}]

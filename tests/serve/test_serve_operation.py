@@ -1,6 +1,7 @@
 """Running the service: its address, token, limits, signals and wrong usage. No test here needs a broker."""
 
 import gzip
+import os
 import socket
 import ssl
 from concurrent.futures import ThreadPoolExecutor
@@ -191,6 +192,17 @@ def test_a_hangup_reloads_a_good_config_and_survives_a_bad_one(lagtop, nowhere):
     wait_for(lambda: clusters("new") == ["two"])
     assert clusters() is None
     assert service.process.stop() == 0
+
+
+def test_a_hangup_keeps_the_token_that_came_through_a_pipe(lagtop, nowhere):
+    reader, writer = os.pipe()
+    with open(reader), open(writer, "w") as pipe:
+        pipe.write("token = s3cret\n")
+        pipe.close()
+        service = Service(lagtop, "-b", nowhere, "--config", f"/proc/{os.getpid()}/fd/{reader}")
+        service.reload()
+        service.await_log("keeping the old configuration: .* is a pipe")
+    assert service.get("/metrics").status == 401
 
 
 EMAIL = ["--smtp-url", "smtp://127.0.0.1:25", "--email-from", "a@example.com"]

@@ -97,6 +97,14 @@ struct address_text address_show(const struct address *address)
     return shown;
 }
 
+char *address_show_list(const struct addresses *list)
+{
+    struct buffer text = {0};
+    vec_each(address, list)
+        buffer_printf(&text, "%s%s", text.length ? "," : "", address_show(address).text);
+    return buffer_take(&text);
+}
+
 bool address_equal(const struct address *a, const struct address *b)
 {
     return a->port == b->port && strcasecmp(a->host, b->host) == 0;

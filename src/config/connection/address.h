@@ -31,4 +31,6 @@ bool address_check_route(const char *text, struct error *error);
 
 struct address address_of(const char *host, int port);
 struct address_text address_show(const struct address *address);
+/* With commas between them. The caller frees it. */
+char *address_show_list(const struct addresses *list);
 bool address_equal(const struct address *a, const struct address *b);

@@ -143,16 +143,14 @@ static bool resolve_addresses(struct connection *connection, struct error *error
         vec_push(&connection->routes, route);
     }
 
-    struct buffer list = {0};
+    free(servers->value);
+    servers->value = address_show_list(&connection->seeds);
     vec_each(seed, &connection->seeds) {
-        buffer_printf(&list, "%s%s", list.length ? "," : "", address_show(seed).text);
         /* Event Hubs drops a connection after 240 s of silence. */
         if (text_ends_with(seed->host, ".servicebus.windows.net"))
             properties_default(&connection->properties, "metadata.max.age.ms", "180000");
         rename_seed(connection, seed);
     }
-    free(servers->value);
-    servers->value = buffer_take(&list);
     return true;
 }
 
@@ -212,12 +210,13 @@ const char *connection_mechanism(const struct connection *connection)
 void connection_put_redacted(const struct connection *connection, struct buffer *out, const char *text)
 {
     while (*text) {
-        size_t hidden = 0;
+        size_t longest = 0;
         vec_each(secret, &connection->secrets)
-            if (text_starts_with(text, *secret) && strlen(*secret) >= SHORTEST_REDACTED)
-                hidden = strlen(*secret);
-        buffer_append(out, hidden ? "***" : text, hidden ? 3 : 1);
-        text += hidden ? hidden : 1;
+            if (text_starts_with(text, *secret) && strlen(*secret) > longest)
+                longest = strlen(*secret);
+        bool hides = longest >= SHORTEST_REDACTED;
+        buffer_append(out, hides ? "***" : text, hides ? 3 : 1);
+        text += hides ? longest : 1;
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "config/connection/tls.h"
+#include "config/reference.h"
 #include "config/text_file.h"
 
 #include <string.h>
@@ -68,10 +69,22 @@ static void take_extensions(struct connection *connection, const struct jaas *ja
     }
     char *list = take(&connection->properties, "sasl.oauthbearer.extensions"), *rest = list;
     for (char *pair; (pair = strsep(&rest, ","));) {
+        if (!*text_trim(pair))
+            continue;
         strings_add(extensions, text_trim(strsep(&pair, "=")));
         strings_add(extensions, pair ? text_trim(pair) : "");
     }
     free(list);
+}
+
+/* `source`, unless NULL, is the property that named the store. */
+static bool read_endpoint_trust(struct token_source *token, const char *store, const char *password,
+                                const struct property *source, struct error *error)
+{
+    char *path = reference_locate(store, source ? source->file : NULL);
+    token->trusted_pem = tls_read_trusted(path, password, error);
+    free(path);
+    return token->trusted_pem || error_set(error, "the token endpoint's trust store: %s", error->text);
 }
 
 static bool resolve_endpoint_trust(struct connection *connection, const struct jaas *jaas,
@@ -83,11 +96,13 @@ static bool resolve_endpoint_trust(struct connection *connection, const struct j
         store = jaas_option(jaas, "oauth.ssl.truststore.location");
         password = jaas_option(jaas, "oauth.ssl.truststore.password");
     }
-    if (!store)
-        store = properties_value(&connection->properties, "https.ca.location");
+    const struct property *source =
+        properties_find(&connection->properties, store ? "sasl.jaas.config" : "https.ca.location");
+    if (!store && source)
+        store = source->value;
     if (store && !text_equal(store, "probe") &&
-        !(connection->token.trusted_pem = tls_read_trusted(store, password, error)))
-        return error_set(error, "the token endpoint's trust store: %s", error->text);
+        !read_endpoint_trust(&connection->token, store, password, source, error))
+        return false;
     fill(&connection->token.trusted_pem, properties_value(&connection->properties, "https.ca.pem"));
     properties_remove(&connection->properties, "https.ca.location");
     properties_remove(&connection->properties, "https.ca.pem");

@@ -165,15 +165,10 @@ static enum dialect find_dialect(const char *text)
     return is_librdkafka ? DIALECT_LIBRDKAFKA : DIALECT_JAVA;
 }
 
-bool properties_file_parse(const char *name, const char *text, struct properties *out, struct error *error)
-{
-    return parse(name, text, find_dialect(text), out, error);
-}
-
 bool properties_file_read(const char *path, struct properties *out, struct error *error)
 {
     char *text = text_file_read(path, error);
-    bool ok = text && properties_file_parse(path, text, out, error);
+    bool ok = text && parse(path, text, find_dialect(text), out, error);
     free(text);
     return ok;
 }

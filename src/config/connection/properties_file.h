@@ -5,5 +5,3 @@
 #include "config/connection/properties.h"
 
 bool properties_file_read(const char *path, struct properties *out, struct error *error);
-/* `name` stands for the file in errors. */
-bool properties_file_parse(const char *name, const char *text, struct properties *out, struct error *error);

@@ -63,18 +63,26 @@ char *tls_read_trusted(const char *path, const char *password, struct error *err
 {
     struct key_store store = {0};
     struct store_access access = {password, .password_name = "ssl.truststore.password"};
-    char *pem = read_file(&store, path, &access, error) ? key_store_certificates(&store) : NULL;
+    bool ok = read_file(&store, path, &access, error) &&
+              (store.certificates.count || error_set(error, "%s holds no certificate", path));
+    char *pem = ok ? key_store_certificates(&store) : NULL;
     key_store_free(&store);
     return pem;
 }
 
-/* A folder of certificates, or librdkafka's word for "look in the usual places". */
-static bool is_left_to_librdkafka(const struct property *source)
+/* A folder of certificates, or librdkafka's word for "look in the usual places"; NULL for what lagtop reads
+ * itself. The caller frees it. */
+static char *location_for_librdkafka(const struct property *source)
 {
+    if (!text_equal(source->key, "ssl.ca.location"))
+        return NULL;
+    if (text_equal(source->value, "probe"))
+        return mem_strdup(source->value);
+    char *path = reference_locate(source->value, source->file);
     struct stat status;
-    return text_equal(source->key, "ssl.ca.location") &&
-           (text_equal(source->value, "probe") ||
-            (stat(source->value, &status) == 0 && S_ISDIR(status.st_mode)));
+    if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
+        mem_replace(&path, NULL);
+    return path;
 }
 
 static void set_and_free(struct properties *properties, const char *key, char *value)
@@ -88,8 +96,8 @@ static bool resolve_trust(struct properties *properties, struct error *error)
     const struct property *source = strongest(properties, trust_keys);
     if (!source)
         return true;
-    if (is_left_to_librdkafka(source)) {
-        char *location = mem_strdup(source->value);
+    char *location = location_for_librdkafka(source);
+    if (location) {
         remove_all(properties, trust_keys);
         set_and_free(properties, "ssl.ca.location", location);
         return true;

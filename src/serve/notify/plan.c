@@ -2,7 +2,9 @@
 
 #include "base/shared.h"
 #include "base/text.h"
+#include "config/ca_file.h"
 #include "config/option_value.h"
+#include "config/reference.h"
 #include "config/text_file.h"
 #include "serve/notify/email.h"
 
@@ -39,7 +41,7 @@ static struct target *add_target(struct plan *plan, const struct serve_options *
                               .repeat_ms = options->notify_repeat_ms,
                               .down_after_ms = options->notify_down_after_ms},
                  .gather_ms = options->notify_gather_ms,
-                 .ca_file = mem_strdup(options->notify_ca),
+                 .ca_file = mem_strdup(ca_file_choose(options->notify_ca)),
              });
     return &plan->targets.items[plan->targets.count - 1];
 }
@@ -117,11 +119,12 @@ static bool load_interest(struct target *target, struct overrides overrides,
     return target->interest.filter;
 }
 
-static bool load_template(struct target *target, const char *given_path, struct error *error)
+static bool load_template(struct target *target, const char *given_path, const char *config,
+                          struct error *error)
 {
     if (!given_path)
         return true;
-    char *path = option_value_path(given_path), *text = text_file_read(path, error);
+    char *path = reference_locate(given_path, config), *text = text_file_read(path, error);
     if (text)
         target->form = template_parse(text, path, error);
     free(text);
@@ -159,7 +162,7 @@ static bool load_webhook(struct target *target, size_t number, const struct serv
     bool loaded = read_overrides(&overrides, words, error) &&
                   load_interest(target, overrides, options, error) &&
                   (!overrides.digest || option_value_parse_flag(overrides.digest, &target->digests, error)) &&
-                  load_template(target, overrides.template_path, error) &&
+                  load_template(target, overrides.template_path, options->config, error) &&
                   load_headers(target, &options->webhook_headers, error);
     free(words);
     return loaded || error_set(error, "%s: %s", target->label, error->text);

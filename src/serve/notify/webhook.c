@@ -101,12 +101,8 @@ static bool refuse_unknown(const struct parser *parser, const char *name)
     for (const struct field *field = (dot ? &parser->example->group : &parser->example->top)->list;
          field->name; field++)
         nearest_offer(&nearest, field->name);
-    if (nearest.word)
-        return refuse(parser, name,
-                      dot ? "is not known; the nearest is group." : "is not known; the nearest is ",
-                      nearest.word);
-    return refuse(parser, name, "is not known; use event, id, time_ms, cluster, severity, text, details, ",
-                  "group, group.FIELD or env.NAME");
+    return refuse(parser, name, dot ? "is not known; the nearest is group." : "is not known; the nearest is ",
+                  nearest.word);
 }
 
 static bool check_name(const struct parser *parser, struct piece *piece)

@@ -118,10 +118,29 @@ static void managed_services_files_are_understood(void **state)
     const struct connection *confluent = connection_of(load_properties(
         "security.protocol=SASL_SSL\nsasl.mechanism=OAUTHBEARER\nsasl.oauthbearer.token.endpoint.url=https://"
         "idp/t\n"
-        "sasl.jaas.config=M required clientId='i' clientSecret='s' extension_logicalCluster='lkc-1';"));
+        "sasl.jaas.config=M required clientId='i' clientSecret='s' extension_logicalCluster='lkc-1';\n"
+        "sasl.oauthbearer.extensions=identityPoolId=pool-1,"));
     assert_int_equal(confluent->token.kind, TOKEN_OIDC);
     assert_string_equal(confluent->token.extensions.items[0], "logicalCluster");
     assert_string_equal(confluent->token.extensions.items[1], "lkc-1");
+    assert_int_equal(confluent->token.extensions.count, 4);
+}
+
+static void a_folder_of_certificates_may_be_named_from_home(void **state)
+{
+    assert_string_equal(
+        property(load_properties("security.protocol=SSL\nssl.ca.location=~"), "ssl.ca.location"), *state);
+}
+
+static void a_secret_that_begins_with_another_is_hidden_whole(void **state)
+{
+    (void)state;
+    const struct options *options =
+        load("-b k -X sasl.password=hunter2-and-more -X a.secret=hunter2- -X b.secret=k");
+    struct buffer text = {0};
+    connection_put_redacted(connection_of(options), &text, "k: hunter2-and-more, hunter2-");
+    assert_string_equal(text.data, "k: ***, ***");
+    buffer_free(&text);
 }
 
 static void the_near_end_of_a_tunnel_takes_the_advertised_name(void **state)
@@ -165,6 +184,8 @@ int main(void)
         loading_test(a_jaas_file_is_found_as_kafkas_tools_find_it),
         loading_test(nothing_can_make_lagtop_join_commit_or_load_code),
         loading_test(managed_services_files_are_understood),
+        loading_test(a_folder_of_certificates_may_be_named_from_home),
+        loading_test(a_secret_that_begins_with_another_is_hidden_whole),
         loading_test(the_near_end_of_a_tunnel_takes_the_advertised_name),
         loading_test(a_login_that_cannot_work_is_refused_before_connecting),
     };

@@ -1,5 +1,6 @@
 #include "source/kafka/client/token/oidc.h"
 
+#include "config/ca_file.h"
 #include "config/text_file.h"
 
 #include <curl/curl.h>
@@ -45,6 +46,8 @@ static void prepare(CURL *curl, const struct token_source *source, int64_t timeo
     if (source->trusted_pem) {
         struct curl_blob trusted = {source->trusted_pem, strlen(source->trusted_pem), CURL_BLOB_COPY};
         curl_easy_setopt(curl, CURLOPT_CAINFO_BLOB, &trusted);
+    } else if (ca_file_choose(NULL)) {
+        curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file_choose(NULL));
     }
 }
 
@@ -77,6 +80,8 @@ bool oidc_request(const struct token_source *source, int64_t timeout_ms, struct 
 
     if (result == CURLE_PEER_FAILED_VERIFICATION)
         return error_set(error, "%s: set https.ca.location to the endpoint's CA", reason);
+    if (reply->length > TEXT_FILE_MAX_BYTES)
+        return error_set(error, "the endpoint's answer is larger than the limit of 1 MB: check the URL");
     if (result != CURLE_OK)
         return error_set(error, "%s", *reason ? reason : curl_easy_strerror(result));
     return status == HTTP_OK || refuse(status, reply, error);

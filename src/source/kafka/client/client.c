@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "source/kafka/client/certificate.h"
 #include "source/kafka/client/conf.h"
-#include "source/kafka/client/health.h"
+#include "source/kafka/client/contacts.h"
 #include "source/kafka/client/token/token.h"
 #include "source/kafka/thread.h"
 
@@ -27,7 +27,7 @@ enum {
 struct client {
     rd_kafka_t *handle;
     const struct connection *connection;
-    struct health *health;
+    struct contacts *contacts;
     struct log *log;
     int64_t timeout_ms;
     pthread_t server; /* of the main queue */
@@ -43,7 +43,7 @@ static void on_log(const rd_kafka_t *handle, int level, const char *facility, co
     struct buffer line = {0};
     connection_put_redacted(client->connection, &line, text);
     if (text_equal(facility, "FAIL") && level < LOG_DEBUG)
-        health_note_failure(client->health, buffer_text(&line));
+        contacts_note_failure(client->contacts, buffer_text(&line));
     log_add(client->log, level <= LOG_WARNING ? LEVEL_WARNING : LEVEL_INFO, "%s", buffer_text(&line));
     buffer_free(&line);
 }
@@ -54,7 +54,7 @@ static void on_error(rd_kafka_t *handle, int code, const char *text, void *opaqu
     (void)handle, (void)code;
     struct client *client = opaque;
     if (client->connection->token.kind == TOKEN_NONE && text_starts_with(text, TOKEN_FAILURE))
-        health_note_token(client->health, text + strlen(TOKEN_FAILURE));
+        contacts_note_token(client->contacts, text + strlen(TOKEN_FAILURE));
 }
 
 static rd_kafka_resp_err_t on_state(rd_kafka_t *handle, int32_t broker, const char *protocol,
@@ -63,8 +63,8 @@ static rd_kafka_resp_err_t on_state(rd_kafka_t *handle, int32_t broker, const ch
     (void)handle, (void)protocol;
     struct client *client = opaque;
     struct address address = address_of(host, port);
-    if (port != 0) /* which the connections that stand for a role have */
-        health_note_state(client->health, &address, broker, state);
+    if (port != 0) /* a connection that stands for a role, such as the coordinator's, has none */
+        contacts_note_state(client->contacts, &address, broker, state);
     return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
@@ -75,7 +75,7 @@ static rd_kafka_resp_err_t on_response(rd_kafka_t *handle, int socket, const cha
     (void)handle, (void)socket, (void)broker, (void)version, (void)correlation, (void)size, (void)round_trip;
     struct client *client = opaque;
     if (!failure && key != API_VERSIONS && key != API_SASL_HANDSHAKE && key != API_SASL_AUTHENTICATE)
-        health_note_answer(client->health, name);
+        contacts_note_answer(client->contacts, name);
     return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
@@ -83,8 +83,8 @@ static rd_kafka_resp_err_t on_new(rd_kafka_t *handle, const rd_kafka_conf_t *con
                                   char *message, size_t size)
 {
     (void)conf, (void)message, (void)size;
-    rd_kafka_interceptor_add_on_broker_state_change(handle, "health", on_state, client);
-    return rd_kafka_interceptor_add_on_response_received(handle, "health", on_response, client);
+    rd_kafka_interceptor_add_on_broker_state_change(handle, "contacts", on_state, client);
+    return rd_kafka_interceptor_add_on_response_received(handle, "contacts", on_response, client);
 }
 
 static int on_certificate(rd_kafka_t *handle, const char *name, int32_t broker, int *x509_error, int depth,
@@ -98,7 +98,7 @@ static int on_certificate(rd_kafka_t *handle, const char *name, int32_t broker, 
         *x509_error = 0;
         return true;
     }
-    health_note_certificate(client->health, name, problem.kind, problem.detail);
+    contacts_note_certificate(client->contacts, name, problem.kind, problem.detail);
     snprintf(message, size, "%s", problem.detail);
     return false;
 }
@@ -137,7 +137,7 @@ static void on_token_wanted(rd_kafka_t *handle, const char *config, void *opaque
         log_add(client->log, LEVEL_ERROR, "no login token: %s", buffer_text(&failure));
         rd_kafka_oauthbearer_set_token_failure(handle, buffer_text(&failure));
     }
-    health_note_token(client->health, ok ? NULL : buffer_text(&failure));
+    contacts_note_token(client->contacts, ok ? NULL : buffer_text(&failure));
     buffer_free(&failure);
     free(token.text);
 }
@@ -148,7 +148,7 @@ static void attach(struct client *client, rd_kafka_conf_t *conf)
     rd_kafka_conf_set_opaque(conf, client);
     rd_kafka_conf_set_log_cb(conf, on_log);
     rd_kafka_conf_set_error_cb(conf, on_error);
-    rd_kafka_conf_interceptor_add_on_new(conf, "health", on_new, client);
+    rd_kafka_conf_interceptor_add_on_new(conf, "contacts", on_new, client);
     if (connection->uses_tls)
         rd_kafka_conf_set_ssl_cert_verify_cb(conf, on_certificate);
     if (connection->routes.count)
@@ -185,29 +185,14 @@ static bool open_handle(struct client *client, rd_kafka_type_t type, rd_kafka_co
     return true;
 }
 
-/* Options that were not loaded, but filled in by hand, have only an address. */
-static const struct connection *connection_of(const struct cluster_options *cluster, struct error *error)
-{
-    if (cluster->connection)
-        return shared_retain(cluster->connection);
-    struct connection *connection = connection_new();
-    properties_default(&connection->properties, "bootstrap.servers", cluster->bootstrap);
-    if (connection_resolve(connection, error))
-        return connection;
-    shared_release(connection);
-    return NULL;
-}
-
 struct client *client_new(const struct cluster_options *cluster, const struct client_spec *spec,
                           struct log *log, struct error *error)
 {
-    const struct connection *connection = connection_of(cluster, error);
-    if (!connection)
-        return NULL;
+    const struct connection *connection = shared_retain(cluster->connection);
     struct client *client = mem_alloc(sizeof *client);
     *client =
-        (struct client){NULL, connection, health_new(connection), log, .timeout_ms = cluster->timeout_ms};
-    rd_kafka_conf_t *conf = conf_build(cluster, connection, spec, error);
+        (struct client){NULL, connection, contacts_new(connection), log, .timeout_ms = cluster->timeout_ms};
+    rd_kafka_conf_t *conf = conf_build(cluster, spec, error);
     if (conf) {
         attach(client, conf);
         if (spec->configure)
@@ -221,7 +206,7 @@ struct client *client_new(const struct cluster_options *cluster, const struct cl
 
 bool client_check(const struct cluster_options *cluster, struct error *error)
 {
-    rd_kafka_conf_t *conf = conf_build(cluster, cluster->connection, &(struct client_spec){0}, error);
+    rd_kafka_conf_t *conf = conf_build(cluster, &(struct client_spec){0}, error);
     if (conf)
         rd_kafka_conf_destroy(conf);
     return conf != NULL;
@@ -239,7 +224,7 @@ void client_free(struct client *client)
         pthread_join(client->server, NULL);
         rd_kafka_destroy_flags(client->handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
     }
-    health_free(client->health);
+    contacts_free(client->contacts);
     shared_release(client->connection);
     free(client);
 }
@@ -251,7 +236,7 @@ rd_kafka_t *client_handle(const struct client *client)
 
 bool client_problem(struct client *client, int32_t broker, struct problem *problem)
 {
-    return health_problem(client->health, broker, problem);
+    return contacts_problem(client->contacts, broker, problem);
 }
 
 bool client_diagnose(struct client *client, int32_t broker, struct buffer *out)
@@ -265,7 +250,7 @@ bool client_diagnose(struct client *client, int32_t broker, struct buffer *out)
 
 bool client_is_refused(struct client *client)
 {
-    return health_is_refused(client->health);
+    return contacts_are_refused(client->contacts);
 }
 
 const char *client_library_version(void)

@@ -75,38 +75,35 @@ static bool set_property(rd_kafka_conf_t *conf, const struct property *property,
 }
 
 /* The broker audits each lookup of a group that the user may not describe, so prefer one that they named. */
-static const char *placeholder_group(const struct cluster_options *cluster,
-                                     const struct connection *connection)
+static const char *placeholder_group(const struct cluster_options *cluster)
 {
-    const char *given = properties_value(&connection->properties, "group.id");
+    const char *given = properties_value(&cluster->connection->properties, "group.id");
     const struct strings *named = filter_named_groups(cluster->filter);
     return given && *given ? given : named->count ? named->items[0] : "lagtop";
 }
 
 static void set_seeds(rd_kafka_conf_t *conf, const struct connection *connection)
 {
-    struct buffer list = {0};
-    vec_each(seed, &connection->seeds)
-        buffer_printf(&list, "%s%s", list.length ? "," : "", address_show(seed).text);
-    rd_kafka_conf_set(conf, "bootstrap.servers", buffer_text(&list), NULL, 0);
-    buffer_free(&list);
+    char *list = address_show_list(&connection->seeds);
+    rd_kafka_conf_set(conf, "bootstrap.servers", list, NULL, 0);
+    free(list);
 }
 
-rd_kafka_conf_t *conf_build(const struct cluster_options *cluster, const struct connection *connection,
-                            const struct client_spec *spec, struct error *error)
+rd_kafka_conf_t *conf_build(const struct cluster_options *cluster, const struct client_spec *spec,
+                            struct error *error)
 {
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
     set_all(conf, defaults);
     set_all(conf, spec->defaults);
-    map_each(walk, &connection->properties.by_key) {
+    map_each(walk, &cluster->connection->properties.by_key) {
         if (!text_equal(walk.key, "group.id") && !set_property(conf, walk.value, error)) {
             rd_kafka_conf_destroy(conf);
             return NULL;
         }
     }
-    set_seeds(conf, connection);
+    set_seeds(conf, cluster->connection);
     if (spec->type == RD_KAFKA_CONSUMER && !spec->groupless)
-        rd_kafka_conf_set(conf, "group.id", placeholder_group(cluster, connection), NULL, 0);
+        rd_kafka_conf_set(conf, "group.id", placeholder_group(cluster), NULL, 0);
     set_all(conf, safeguards);
     set_all(conf, spec->forced);
     return conf;

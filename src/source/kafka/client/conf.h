@@ -5,5 +5,5 @@
 #include "source/kafka/client/client.h"
 
 /* NULL, with an error that names the place, if librdkafka refuses one of the user's. */
-rd_kafka_conf_t *conf_build(const struct cluster_options *cluster, const struct connection *connection,
-                            const struct client_spec *spec, struct error *error);
+rd_kafka_conf_t *conf_build(const struct cluster_options *cluster, const struct client_spec *spec,
+                            struct error *error);

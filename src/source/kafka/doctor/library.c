@@ -16,6 +16,14 @@ static void say_names(struct exam *exam, enum grade grade, const char *limit, co
     buffer_free(&text);
 }
 
+static bool is_consumer_group(const struct exam *exam, const char *name)
+{
+    vec_each(group, &exam->groups)
+        if (group->is_listed && text_equal(group->name, name))
+            return true;
+    return false;
+}
+
 /* Only the old listing shows Streams and share groups, as Dead, and it waits for every broker. */
 static void find_newer_kinds(const struct exam *exam, struct strings *names)
 {
@@ -24,10 +32,7 @@ static void find_newer_kinds(const struct exam *exam, struct strings *names)
         rd_kafka_list_groups(exam->handle, NULL, &list, exam->timeout_ms);
     for (int i = 0; list && i < list->group_cnt; i++) {
         const struct rd_kafka_group_info *group = &list->groups[i];
-        bool is_consumer = false;
-        vec_each(listed, &exam->groups)
-            is_consumer |= listed->is_listed && text_equal(listed->name, group->group);
-        if (!is_consumer && text_equal(group->state, "Dead") &&
+        if (text_equal(group->state, "Dead") && !is_consumer_group(exam, group->group) &&
             filter_group(exam->cluster->filter, group->group))
             strings_add(names, group->group);
     }

@@ -1,4 +1,4 @@
-#include "source/kafka/client/health.h"
+#include "source/kafka/client/contacts.h"
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -22,7 +22,7 @@ struct peer {
     int64_t state_since_ms;
 };
 
-struct health {
+struct contacts {
     pthread_mutex_t lock;
     const struct connection *connection;
     struct clock clock;
@@ -32,25 +32,25 @@ struct health {
     struct problem token;
 };
 
-struct health *health_new(const struct connection *connection)
+struct contacts *contacts_new(const struct connection *connection)
 {
-    struct health *health = mem_alloc(sizeof *health);
-    *health = (struct health){.connection = connection, .clock = clock_start()};
-    health->start_ms = clock_now_ms(&health->clock);
-    pthread_mutex_init(&health->lock, NULL);
-    return health;
+    struct contacts *contacts = mem_alloc(sizeof *contacts);
+    *contacts = (struct contacts){.connection = connection, .clock = clock_start()};
+    contacts->start_ms = clock_now_ms(&contacts->clock);
+    pthread_mutex_init(&contacts->lock, NULL);
+    return contacts;
 }
 
-void health_free(struct health *health)
+void contacts_free(struct contacts *contacts)
 {
-    pthread_mutex_destroy(&health->lock);
-    vec_free(&health->peers);
-    free(health);
+    pthread_mutex_destroy(&contacts->lock);
+    vec_free(&contacts->peers);
+    free(contacts);
 }
 
-static struct peer *find_peer(struct health *health, const struct address *address, int32_t broker)
+static struct peer *find_peer(struct contacts *contacts, const struct address *address, int32_t broker)
 {
-    vec_each(peer, &health->peers) {
+    vec_each(peer, &contacts->peers) {
         if (peer->problem.broker != broker ||
             (broker == UNKNOWN && !address_equal(&peer->problem.address, address)))
             continue;
@@ -58,12 +58,12 @@ static struct peer *find_peer(struct health *health, const struct address *addre
             *peer = (struct peer){.problem = {.address = *address, .broker = broker}};
         return peer;
     }
-    vec_push(&health->peers, (struct peer){.problem = {.address = *address, .broker = broker}});
-    return &health->peers.items[health->peers.count - 1];
+    vec_push(&contacts->peers, (struct peer){.problem = {.address = *address, .broker = broker}});
+    return &contacts->peers.items[contacts->peers.count - 1];
 }
 
 /* By "[PROTOCOL://]HOST:PORT/ID". NULL for other names, such as that of the coordinator's connection. */
-static struct peer *find_named_peer(struct health *health, const char *name)
+static struct peer *find_named_peer(struct contacts *contacts, const char *name)
 {
     const char *scheme_end = strstr(name, "://");
     char text[sizeof(struct address_text) + 16];
@@ -80,11 +80,11 @@ static struct peer *find_named_peer(struct health *health, const char *name)
         colon[-1] = '\0';
     struct address address = address_of(text + (text[0] == '['), (int)strtol(colon + 1, NULL, 10));
     long broker = strtol(slash + 1, &end, 10);
-    return find_peer(health, &address, end > slash + 1 ? (int32_t)broker : UNKNOWN);
+    return find_peer(contacts, &address, end > slash + 1 ? (int32_t)broker : UNKNOWN);
 }
 
-void health_note_state(struct health *health, const struct address *address, int32_t broker,
-                       const char *state)
+void contacts_note_state(struct contacts *contacts, const struct address *address, int32_t broker,
+                         const char *state)
 {
     enum problem_kind if_hanging = PROBLEM_NONE;
     if (text_equal(state, "CONNECT"))
@@ -92,131 +92,131 @@ void health_note_state(struct health *health, const struct address *address, int
     else if (text_equal(state, "SSL_HANDSHAKE") || text_equal(state, "APIVERSION_QUERY"))
         if_hanging = PROBLEM_SILENT;
 
-    pthread_mutex_lock(&health->lock);
-    struct peer *peer = find_peer(health, address, broker);
+    pthread_mutex_lock(&contacts->lock);
+    struct peer *peer = find_peer(contacts, address, broker);
     peer->if_hanging = if_hanging;
-    peer->state_since_ms = clock_now_ms(&health->clock);
+    peer->state_since_ms = clock_now_ms(&contacts->clock);
     peer->is_up &= text_equal(state, "UP");
-    pthread_mutex_unlock(&health->lock);
+    pthread_mutex_unlock(&contacts->lock);
 }
 
-void health_note_answer(struct health *health, const char *name)
+void contacts_note_answer(struct contacts *contacts, const char *name)
 {
-    pthread_mutex_lock(&health->lock);
-    struct peer *peer = find_named_peer(health, name);
+    pthread_mutex_lock(&contacts->lock);
+    struct peer *peer = find_named_peer(contacts, name);
     if (peer && !peer->is_up) {
         peer->problem.kind = peer->if_hanging = PROBLEM_NONE;
-        health->has_answered = peer->has_answered = peer->is_up = true;
+        contacts->has_answered = peer->has_answered = peer->is_up = true;
         /* Bootstrap addresses are no longer the trouble, whatever was wrong with some of them. */
-        vec_each(other, &health->peers)
+        vec_each(other, &contacts->peers)
             if (other->problem.broker == UNKNOWN)
                 other->problem.kind = other->if_hanging = PROBLEM_NONE;
     }
-    pthread_mutex_unlock(&health->lock);
+    pthread_mutex_unlock(&contacts->lock);
 }
 
-void health_note_certificate(struct health *health, const char *name, enum problem_kind kind,
-                             const char *detail)
+void contacts_note_certificate(struct contacts *contacts, const char *name, enum problem_kind kind,
+                               const char *detail)
 {
     char *full_name = mem_format("%s/bootstrap", name);
-    pthread_mutex_lock(&health->lock);
-    struct peer *peer = find_named_peer(health, full_name);
+    pthread_mutex_lock(&contacts->lock);
+    struct peer *peer = find_named_peer(contacts, full_name);
     if (peer)
         problem_set(&peer->certificate, kind, detail);
-    pthread_mutex_unlock(&health->lock);
+    pthread_mutex_unlock(&contacts->lock);
     free(full_name);
 }
 
-static void note_failure(struct health *health, struct peer *peer, const char *text)
+static void note_failure(struct contacts *contacts, struct peer *peer, const char *text)
 {
-    problem_classify(&peer->problem, text, health->connection, health->has_answered);
+    problem_classify(&peer->problem, text, contacts->connection, contacts->has_answered);
     peer->is_up = false;
     if (peer->problem.kind != PROBLEM_UNTRUSTED)
         return;
-    vec_each(other, &health->peers)
+    vec_each(other, &contacts->peers)
         if (other->certificate.kind && address_equal(&other->problem.address, &peer->problem.address))
             problem_set(&peer->problem, other->certificate.kind, other->certificate.detail);
 }
 
-void health_note_failure(struct health *health, const char *line)
+void contacts_note_failure(struct contacts *contacts, const char *line)
 {
     const char *separator = strstr(line, ": ");
     if (!separator)
         return;
     char *name = mem_strndup(line, (size_t)(separator - line));
-    pthread_mutex_lock(&health->lock);
-    struct peer *peer = find_named_peer(health, name);
+    pthread_mutex_lock(&contacts->lock);
+    struct peer *peer = find_named_peer(contacts, name);
     if (peer)
-        note_failure(health, peer, separator + 2);
-    pthread_mutex_unlock(&health->lock);
+        note_failure(contacts, peer, separator + 2);
+    pthread_mutex_unlock(&contacts->lock);
     free(name);
 }
 
-void health_note_token(struct health *health, const char *failure)
+void contacts_note_token(struct contacts *contacts, const char *failure)
 {
-    pthread_mutex_lock(&health->lock);
-    problem_set(&health->token, failure ? PROBLEM_TOKEN : PROBLEM_NONE, failure ? failure : "");
-    health->had_token |= !failure;
-    pthread_mutex_unlock(&health->lock);
+    pthread_mutex_lock(&contacts->lock);
+    problem_set(&contacts->token, failure ? PROBLEM_TOKEN : PROBLEM_NONE, failure ? failure : "");
+    contacts->had_token |= !failure;
+    pthread_mutex_unlock(&contacts->lock);
 }
 
-static bool has_answered_at(const struct health *health, const struct address *address)
+static bool has_answered_at(const struct contacts *contacts, const struct address *address)
 {
-    vec_each(peer, &health->peers)
+    vec_each(peer, &contacts->peers)
         if (peer->has_answered && address_equal(&peer->problem.address, address))
             return true;
     return false;
 }
 
-static struct problem problem_of(const struct health *health, const struct peer *peer)
+static struct problem problem_of(const struct contacts *contacts, const struct peer *peer)
 {
     struct problem problem = peer->problem;
     if (!problem.kind && peer->if_hanging &&
-        clock_now_ms(&health->clock) - peer->state_since_ms >= HANGING_MS)
+        clock_now_ms(&contacts->clock) - peer->state_since_ms >= HANGING_MS)
         problem_set(&problem, peer->if_hanging, peer->if_hanging == PROBLEM_CONNECT ? "no answer" : "");
-    problem.only_advertised = problem.broker != UNKNOWN && !has_answered_at(health, &problem.address);
+    problem.only_advertised = problem.broker != UNKNOWN && !has_answered_at(contacts, &problem.address);
     return problem;
 }
 
-static struct problem token_problem(const struct health *health)
+static struct problem token_problem(const struct contacts *contacts)
 {
-    struct problem problem = health->token;
-    problem.address = health->connection->seeds.items[0];
+    struct problem problem = contacts->token;
+    problem.address = contacts->connection->seeds.items[0];
     problem.broker = UNKNOWN;
-    bool is_awaited = health->connection->token.kind != TOKEN_NONE && !health->had_token && !problem.kind;
-    if (is_awaited && clock_now_ms(&health->clock) - health->start_ms >= HANGING_MS) {
+    bool is_awaited = contacts->connection->token.kind != TOKEN_NONE && !contacts->had_token && !problem.kind;
+    if (is_awaited && clock_now_ms(&contacts->clock) - contacts->start_ms >= HANGING_MS) {
         problem.kind = PROBLEM_TOKEN;
         snprintf(problem.detail, sizeof problem.detail, "%s: no answer yet",
-                 token_source_name(health->connection));
+                 token_source_name(contacts->connection));
     }
     return problem;
 }
 
-bool health_problem(struct health *health, int32_t broker, struct problem *problem)
+bool contacts_problem(struct contacts *contacts, int32_t broker, struct problem *problem)
 {
-    pthread_mutex_lock(&health->lock);
-    *problem = token_problem(health);
-    vec_each(peer, &health->peers) {
+    pthread_mutex_lock(&contacts->lock);
+    *problem = token_problem(contacts);
+    vec_each(peer, &contacts->peers) {
         if (broker != UNKNOWN && peer->problem.broker != broker)
             continue;
-        struct problem candidate = problem_of(health, peer);
+        struct problem candidate = problem_of(contacts, peer);
         /* Of equals, a broker says more than the bootstrap address that led to it. */
         if (candidate.kind > problem->kind ||
             (candidate.kind == problem->kind && problem->broker == UNKNOWN && candidate.broker != UNKNOWN))
             *problem = candidate;
     }
-    pthread_mutex_unlock(&health->lock);
+    pthread_mutex_unlock(&contacts->lock);
     return problem->kind != PROBLEM_NONE;
 }
 
-bool health_is_refused(struct health *health)
+bool contacts_are_refused(struct contacts *contacts)
 {
-    pthread_mutex_lock(&health->lock);
-    bool refused = health->token.kind && !health->had_token, any_up = false;
-    vec_each(peer, &health->peers) {
+    pthread_mutex_lock(&contacts->lock);
+    bool refused = contacts->token.kind && !contacts->had_token, any_up = false;
+    vec_each(peer, &contacts->peers) {
         refused |= problem_is_final(peer->problem.kind);
         any_up |= peer->is_up;
     }
-    pthread_mutex_unlock(&health->lock);
+    pthread_mutex_unlock(&contacts->lock);
     return refused && !any_up;
 }

@@ -1,0 +1,143 @@
+/* The parsers of short texts, which are too small for a target each. The first byte, a digit in the seeds,
+ * chooses one. */
+#include "fuzz.h"
+
+#include "base/shared.h"
+#include "base/text.h"
+#include "config/command_line.h"
+#include "config/connection/key_store.h"
+#include "config/reference.h"
+#include "serve/notify/email.h"
+#include "serve/notify/plan.h"
+#include "serve/routes.h"
+#include "source/kafka/client/contacts.h"
+#include "source/kafka/client/token/token.h"
+
+#define NOW_MS INT64_C(1700000000000)
+
+/* A word on each line. Values are not applied, since they can name files and commands. */
+static void command_line(const char *text, struct error *error)
+{
+    struct options options = {0};
+    char *copy = mem_strdup(text);
+    strings_add(&options.arguments, "lagtop");
+    for (char *rest = copy; rest;)
+        strings_add(&options.arguments, strsep(&rest, "\n"));
+    struct settings flags = {0};
+    require(command_line_read(&options, &flags, error) || error->text[0]);
+    settings_free(&flags);
+    options_free(&options);
+    free(copy);
+}
+
+static void addresses(const char *text, struct error *error)
+{
+    struct addresses list = {0};
+    if (address_parse_list(text, &list, error))
+        vec_each(address, &list)
+            require(address->port > 0 && address_check_list(address_show(address).text, error));
+    vec_free(&list);
+    address_check_route(text, error);
+    struct listen_address listen;
+    require(!listen_address_parse(&listen, text, error) || (listen.host[0] && listen.port[0]));
+}
+
+static void references(const char *text, struct error *error)
+{
+    if (!strcasestr(text, "file:"))
+        free(reference_expand(text, NULL, error));
+}
+
+static void pem(const char *text, struct error *error)
+{
+    struct buffer bytes = {0};
+    buffer_printf(&bytes, "-----BEGIN%s", text);
+    struct key_store store = {0};
+    require(key_store_parse(&store, &bytes, &(struct store_access){0}, error) || error->text[0]);
+    key_store_free(&store);
+    buffer_free(&bytes);
+}
+
+static void token_reply(const char *text, struct error *error)
+{
+    struct token token = {0};
+    require(!token_parse(text, NOW_MS, &token, error) || (token.text[0] && token.expires_ms >= NOW_MS));
+    free(token.text);
+}
+
+static void librdkafka_failure(const char *text, struct error *error)
+{
+    struct connection *connection = connection_new();
+    properties_default(&connection->properties, "bootstrap.servers", "kafka-1:9092");
+    require(connection_resolve(connection, error));
+    struct contacts *contacts = contacts_new(connection);
+    contacts_note_certificate(contacts, text, PROBLEM_EXPIRED, text);
+    contacts_note_failure(contacts, text);
+    struct problem problem;
+    struct buffer line = {0};
+    if (contacts_problem(contacts, UNKNOWN, &problem))
+        problem_explain(&problem, connection, &line);
+    buffer_free(&line);
+    contacts_free(contacts);
+    shared_release(connection);
+}
+
+/* The text is the path and each header at once. */
+static void http_request(const char *text, struct error *error)
+{
+    const struct site *site = site_new(&(struct options){.serve = {.listen = "0", .token = "t"}}, error);
+    struct health health = {0};
+    struct routes *routes = routes_new(site, &health);
+    struct http_request request = {text, "Bearer t", .reads = true, .accepts_gzip = http_accepts_gzip(text)};
+    struct http_reply reply = routes_answer(routes, &request);
+    require(reply.page->length > 0 && (!site_admits(site, text) || text_ends_with(text, " t")));
+    shared_release(reply.page);
+    routes_free(routes);
+    shared_release(site);
+}
+
+/* Nothing is sent. Files and regular expressions are kept out. */
+static void notifier_settings(const char *text, struct error *error)
+{
+    if (strstr(text, "template=") || strstr(text, "groups="))
+        return;
+    struct strings list = {(char *[]){(char *)text}, 1, 1};
+    const struct serve_options ways[] = {
+        {.webhooks = list},
+        {.webhooks = {(char *[]){"http://127.0.0.1"}, 1, 1}, .webhook_headers = list},
+        {.email_to = list, .email_from = "a@example.com", .smtp_url = "smtp://127.0.0.1"},
+    };
+    for (size_t i = 0; i < COUNT_OF(ways); i++)
+        shared_release(plan_new(&ways[i], error));
+}
+
+/* The text is the template, and also the name of the cluster that it tells of. */
+static void notification(const char *text, struct error *error)
+{
+    struct news news = {0};
+    vec_push(&news, notice_example(NOTICE_CLOSE, text, NOW_MS));
+    struct body_template *form = template_parse(text, "template", error);
+    require(form || error->text[0]);
+    struct buffer body = {0}, mail = {0};
+    webhook_body(&body, form, &news);
+    email_compose(&mail, "a@example.com", &(struct strings){0}, &news);
+    for (const char *at = mail.data; *at; at++)
+        require((*at >= ' ' && *at <= '~') || (*at == '\r' && *++at == '\n'));
+    buffer_free(&mail);
+    buffer_free(&body);
+    template_free(form);
+    news_free(&news);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static void (*const parsers[])(const char *text, struct error *error) = {
+        command_line,       addresses,    references,        pem,         token_reply,
+        librdkafka_failure, http_request, notifier_settings, notification};
+    if (size == 0)
+        return 0;
+    char *text = mem_strndup((const char *)data + 1, size - 1);
+    parsers[(uint8_t)(data[0] - '0') % COUNT_OF(parsers)](text, &(struct error){""});
+    free(text);
+    return 0;
+}

@@ -1,11 +1,10 @@
 #include "base/log.h"
 
-#include "base/mem.h"
+#include "base/shared.h"
 #include "base/text.h"
 #include "base/units.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
 struct log {
@@ -16,21 +15,30 @@ struct log {
     struct log_line lines[LOG_CAPACITY];
 };
 
+static void finish(void *block)
+{
+    struct log *log = block;
+    pthread_mutex_destroy(&log->lock);
+}
+
 struct log *log_new(const struct clock *clock, FILE *echo)
 {
-    struct log *log = mem_alloc(sizeof *log);
+    struct log *log = shared_new(sizeof *log, finish);
     log->clock = *clock;
     log->echo = echo;
     pthread_mutex_init(&log->lock, NULL);
     return log;
 }
 
+struct log *log_retain(struct log *log)
+{
+    shared_retain(log);
+    return log;
+}
+
 void log_free(struct log *log)
 {
-    if (!log)
-        return;
-    pthread_mutex_destroy(&log->lock);
-    free(log);
+    shared_release(log);
 }
 
 const char *log_level_name(enum log_level level)

@@ -27,6 +27,8 @@ struct log;
 
 /* With `echo`, each line is written there as well. */
 struct log *log_new(const struct clock *clock, FILE *echo);
+/* For a thread that may outlive the log's owner. Each log_retain takes one more log_free. */
+struct log *log_retain(struct log *log);
 void log_free(struct log *log);
 
 void log_add(struct log *log, enum log_level level, const char *format, ...)

@@ -38,6 +38,8 @@ struct source_ops {
     void (*focus)(struct source *source, const struct focus *focus);
     /* Returns false if the cluster is not this source's; else `peeked` follows, once. */
     bool (*peek)(struct source *source, const struct peek_request *request);
+    /* Adds a sentence for each thing that it cannot read now and that no sample tells of. */
+    void (*list_gaps)(const struct source *source, struct strings *gaps);
     /* Ends the source at once, without waiting for any broker. It calls the host no more, closes its
      * handles and frees itself. Threads that it leaves behind may still use the host's log. */
     void (*close)(struct source *source);

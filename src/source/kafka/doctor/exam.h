@@ -5,6 +5,11 @@
 #include "source/kafka/client/client.h"
 #include "source/kafka/doctor/doctor.h"
 
+/* `resource` is "--topic TOPIC", or the like. */
+#define ADD_AN_ACL(resource)                                                                                 \
+    "add an ACL (kafka-acls --bootstrap-server HOSTS --add --allow-principal User:NAME --operation "         \
+    "Describe " resource ")"
+
 struct listed_group {
     char *name;
     int32_t coordinator;

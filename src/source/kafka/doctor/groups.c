@@ -144,16 +144,14 @@ static void say_failures(struct exam *exam, const struct tally *tally)
     exam_put_names(&topics, &tally->hidden_topics);
     if (denied.length)
         exam_say(exam, GRADE_FAIL, "groups",
-                 "no Describe on %s: add an ACL (kafka-acls --add --operation Describe "
-                 "--group NAME), or use --exclude-groups",
-                 denied.data);
+                 "no Describe on %s: " ADD_AN_ACL("--group GROUP") ", or use --exclude-groups", denied.data);
     if (failed.length)
         exam_say(exam, GRADE_FAIL, "groups", "the commits of %s could not be read: %s", failed.data,
                  tally->first_failure);
     if (groups.length)
         exam_say(exam, GRADE_FAIL, "topics",
-                 "no Describe on %s, read by %s, whose lag will lack it: add an ACL "
-                 "(kafka-acls --add --operation Describe --topic NAME), or use --exclude-topics",
+                 "no Describe on %s, read by %s, whose lag will lack it: " ADD_AN_ACL(
+                     "--topic TOPIC") ", or use --exclude-topics",
                  topics.length ? topics.data : "a topic", groups.data);
     buffer_free(&denied);
     buffer_free(&failed);
@@ -174,8 +172,7 @@ void exam_groups(struct exam *exam)
     size_t tested = test_groups(exam, &tally);
     if (sees_none && tally.denied.count)
         exam_say(exam, GRADE_FAIL, "groups",
-                 "none is visible, and this user lacks Describe on groups: add an ACL "
-                 "(kafka-acls --add --operation Describe --group '*')");
+                 "none is visible, and this user lacks Describe on groups: " ADD_AN_ACL("--group '*'"));
     else if (sees_none)
         exam_say(exam, GRADE_NOTE, "groups",
                  "none is listed; name one with --group if the service hides idle groups");

@@ -39,8 +39,7 @@ static void say_none_visible(struct exam *exam)
     rd_kafka_topic_destroy(topic);
     if (denied)
         exam_say(exam, GRADE_FAIL, "topics",
-                 "none is visible, and this user lacks Describe on topics: add an ACL "
-                 "(kafka-acls --add --operation Describe --topic '*')");
+                 "none is visible, and this user lacks Describe on topics: " ADD_AN_ACL("--topic '*'"));
     else
         exam_say(exam, GRADE_NOTE, "topics", "there is none to watch");
 }

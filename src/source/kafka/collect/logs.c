@@ -277,10 +277,8 @@ static void note_result(struct collector *collector, const struct lookups *answe
     bool answered = false;
     for (size_t i = 0; i < answers->count; i++)
         answered |= answers->items[i].offset != UNKNOWN;
-    const int64_t waited_ms = collector_now_ms(collector) - answers->asked_ms;
-    const bool timed_out = waited_ms >= link_timeout_ms(collector->link) * 9 / 10;
     /* Stable offsets may come over a connection of their own. */
-    if (kind != SAMPLE_STABLES && (answered || timed_out))
+    if (kind != SAMPLE_STABLES && (answered || collector_has_timed_out(collector, answers->asked_ms)))
         brokers_note_result(collector, answers->items->tag, answers->asked_ms,
                             answered ? RD_KAFKA_RESP_ERR_NO_ERROR : RD_KAFKA_RESP_ERR__TIMED_OUT);
 }

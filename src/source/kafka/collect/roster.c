@@ -2,17 +2,12 @@
 
 #include "source/kafka/collect/brokers.h"
 #include "source/kafka/collect/groups.h"
+#include "source/kafka/collect/listing.h"
 #include "source/kafka/collect/owners.h"
-#include "source/kafka/collect/schedule.h"
 #include "source/kafka/collect/topics.h"
 #include "source/kafka/records/offsets_topic.h"
 
-#include <string.h>
-
 enum {
-    /* With room to grow before the next listing. */
-    MOST_LISTED_GROUPS = 95000,
-    LEAST_BYTES_PER_GROUP = 5,
     /* Describing a crowd is one long answer. */
     CROWD_TIMEOUTS = 6,
 };
@@ -30,12 +25,6 @@ struct roster {
     bool census_under_way, census_tried, census_failed;
 };
 
-struct listing_call {
-    struct call call;
-    struct collector *collector;
-    struct broker *broker;
-};
-
 struct census_call {
     struct call call;
     struct collector *collector;
@@ -46,11 +35,9 @@ struct census_call {
     const struct rd_kafka_group_list *list;
 };
 
-static link_listing_fn on_listing_size;
-
 void roster_open(struct collector *collector)
 {
-    link_watch_listings(collector->link, on_listing_size, collector);
+    listing_open(collector);
     collector->roster = mem_alloc(sizeof *collector->roster);
     vec_each(name, filter_named_groups(collector->options->filter)) {
         struct group *group = map_get(&collector->groups, *name) ? NULL : groups_add(collector, *name);
@@ -92,18 +79,13 @@ bool roster_has_lost(const struct collector *collector, const struct group *grou
     return true;
 }
 
-static bool has_crowd(const struct broker *broker)
-{
-    return broker->present &&
-           (broker->crowding == CROWDING_SUSPECTED || broker->crowding == CROWDING_CROWDED);
-}
-
 static bool any_broker_is_silent(const struct collector *collector)
 {
     const int64_t now_ms = collector_now_ms(collector);
     vec_each(slot, &collector->brokers) {
         const struct broker *broker = *slot;
-        const bool late = broker->listing && !has_crowd(broker) && now_ms - broker->listing_ms > PATIENCE_MS;
+        const bool late =
+            broker->listing && !broker_has_crowd(broker) && now_ms - broker->listing_ms > PATIENCE_MS;
         if (broker->present && (broker->failing || late))
             return true;
     }
@@ -123,7 +105,7 @@ static bool wants_census(const struct collector *collector)
     if (!collector_watches_few(collector))
         return true;
     vec_each(broker, &collector->brokers)
-        if (has_crowd(*broker))
+        if (broker_has_crowd(*broker))
             return true;
     /* Only a census tells a share group from one that does not exist. */
     map_each(walk, &collector->groups)
@@ -152,164 +134,6 @@ bool roster_is_ready(const struct collector *collector)
            (collector->roster->census_tried || !wants_census(collector) || any_broker_is_silent(collector));
 }
 
-static void place(struct group *group, struct broker *coordinator, int64_t now_ms)
-{
-    if (group->coordinator != coordinator && group->failure != REASON_NONE)
-        group->refreshed_ms = 0;
-    group->coordinator = coordinator;
-    group->seen_ms = now_ms;
-}
-
-/* Returns the group, if it is watched and this broker is taken for its coordinator. */
-static struct group *enrol(struct collector *collector, struct broker *broker, const char *name,
-                           int64_t now_ms)
-{
-    struct group *group = map_get(&collector->groups, name);
-    if (!group && !filter_group(collector->options->filter, name))
-        return NULL;
-    if (!group && !(group = groups_add(collector, name))) {
-        broker->untracked_groups++;
-        return NULL;
-    }
-    /* A broker that was frozen may list what another has taken over, which asking it will show. */
-    if (group->seen_ms <= broker->listing_ms || group->coordinator == broker)
-        place(group, broker, now_ms);
-    if (!group->listed || group->failure == REASON_NOT_FOUND) {
-        group->listed = true;
-        group->opaque = false;
-        group->refreshed_ms = 0;
-        collector->schedule.has_newcomers = true;
-    }
-    return group->coordinator == broker ? group : NULL;
-}
-
-static void count_listed(struct collector *collector, struct broker *broker, size_t count)
-{
-    collector->workload.listed_groups += count;
-    collector->workload.listed_groups -= broker->listed_groups;
-    broker->listed_groups = count;
-    broker->crowding = count > MOST_LISTED_GROUPS ? CROWDING_CROWDED : CROWDING_NONE;
-}
-
-static void end_listing(struct collector *collector, struct broker *broker, rd_kafka_resp_err_t error)
-{
-    broker->listing = broker->listing_held = false;
-    broker->tried_listing |= !schedule_will_retry(collector, error);
-    broker->listing_error = error;
-    collector_wake(collector);
-}
-
-static void take_listing(struct collector *collector, struct broker *broker,
-                         const rd_kafka_ListConsumerGroups_result_t *result)
-{
-    size_t count = 0;
-    const rd_kafka_ConsumerGroupListing_t **listings =
-        rd_kafka_ListConsumerGroups_result_valid(result, &count);
-    const int64_t now_ms = collector_now_ms(collector);
-    broker->untracked_groups = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct group *group =
-            enrol(collector, broker, rd_kafka_ConsumerGroupListing_group_id(listings[i]), now_ms);
-        if (group)
-            owners_take_listing(collector, group, listings[i], broker->listing_ms);
-    }
-    count_listed(collector, broker, count);
-    broker->listed_ms = broker->listing_ms;
-}
-
-static void finish_listing(struct call *base, rd_kafka_event_t *event)
-{
-    const struct listing_call *call = (struct listing_call *)base;
-    struct broker *broker = call->broker;
-    const rd_kafka_ListConsumerGroups_result_t *result = rd_kafka_event_ListConsumerGroups_result(event);
-    rd_kafka_resp_err_t error = rd_kafka_event_error(event);
-    if (!error) {
-        /* A timeout shows only here. */
-        size_t count = 0;
-        const rd_kafka_error_t **errors = rd_kafka_ListConsumerGroups_result_errors(result, &count);
-        error = count > 0 ? rd_kafka_error_code(errors[0]) : RD_KAFKA_RESP_ERR_NO_ERROR;
-    }
-    end_listing(call->collector, broker, error);
-    brokers_note_result(call->collector, broker, broker->listing_ms, error);
-    if (!error)
-        take_listing(call->collector, broker, result);
-}
-
-static void send_listing(struct collector *collector, struct broker *broker)
-{
-    struct listing_call *call = mem_alloc(sizeof *call);
-    *call = (struct listing_call){{.finish = finish_listing}, collector, broker};
-    broker->listing_held = false;
-    broker->crowding = CROWDING_NONE;
-    collector_spend(collector, 1);
-    rd_kafka_AdminOptions_t *options =
-        link_start_admin(collector->link, &call->call, RD_KAFKA_ADMIN_OP_LISTCONSUMERGROUPS, broker->id);
-    rd_kafka_ListConsumerGroups(link_handle(collector->link), options, link_queue(collector->link));
-    rd_kafka_AdminOptions_destroy(options);
-}
-
-static void start_listing(struct collector *collector, struct broker *broker, int64_t now_ms)
-{
-    if (broker->crowding == CROWDING_CROWDED)
-        return;
-    broker->listing = broker->listing_held = true;
-    broker->listing_ms = now_ms;
-    /* One that joins later has yet to take over any groups. */
-    if (broker->crowding == CROWDING_NONE ||
-        (broker->crowding == CROWDING_UNKNOWN && collector->roster->sizes_asked))
-        send_listing(collector, broker);
-}
-
-static void on_listing_size(void *context, int32_t id, size_t bytes)
-{
-    struct broker *broker = brokers_find(context, id);
-    if (!broker || broker->crowding != CROWDING_UNKNOWN || !broker->listing_held)
-        return;
-    if (bytes <= MOST_LISTED_GROUPS * LEAST_BYTES_PER_GROUP)
-        send_listing(context, broker);
-    else
-        broker->crowding = CROWDING_SUSPECTED;
-}
-
-static void list_from_census(struct collector *collector, struct broker *broker,
-                             const struct rd_kafka_group_list *census)
-{
-    const int64_t now_ms = collector_now_ms(collector);
-    broker->untracked_groups = 0;
-    broker->listing_ms = broker->listed_ms = collector->roster->census_ms;
-    for (const struct rd_kafka_group_info *info = census->groups; info < census->groups + census->group_cnt;
-         info++)
-        if (info->broker.id == broker->id &&
-            (!*info->protocol_type || strcmp(info->protocol_type, "consumer") == 0))
-            enrol(collector, broker, info->group, now_ms);
-}
-
-/* `census` is NULL if it failed. */
-static void count_crowd(struct collector *collector, struct broker *broker,
-                        const struct rd_kafka_group_list *census)
-{
-    size_t count = 0;
-    for (int i = 0; census && i < census->group_cnt; i++)
-        count += census->groups[i].broker.id == broker->id;
-    if (count == 0) {
-        /* The first census may have had only the usual time. */
-        if (broker->crowding == CROWDING_CROWDED)
-            end_listing(collector, broker, RD_KAFKA_RESP_ERR__TIMED_OUT);
-        broker->crowding = CROWDING_CROWDED;
-        return;
-    }
-    count_listed(collector, broker, count);
-    if (broker->crowding == CROWDING_NONE) {
-        broker->listing = true;
-        broker->listing_ms = collector_now_ms(collector);
-        send_listing(collector, broker);
-        return;
-    }
-    list_from_census(collector, broker, census);
-    end_listing(collector, broker, RD_KAFKA_RESP_ERR_NO_ERROR);
-    brokers_note_result(collector, broker, collector_now_ms(collector), RD_KAFKA_RESP_ERR_NO_ERROR);
-}
-
 static void take_counted(struct collector *collector, const struct rd_kafka_group_info *info, int64_t now_ms)
 {
     struct group *group = map_get(&collector->groups, info->group);
@@ -329,7 +153,7 @@ static void take_counted(struct collector *collector, const struct rd_kafka_grou
         group->listed_state = GROUP_UNKNOWN;
     }
     if (!group->listed && seems_dead && broker)
-        place(group, broker, now_ms);
+        listing_place(group, broker, now_ms);
     owners_take_census(collector, group, info, collector->roster->census_ms);
 }
 
@@ -365,27 +189,17 @@ static void finish_census(struct call *base, rd_kafka_event_t *event)
     roster->census = call->list;
     call->list = NULL;
     vec_each(broker, &call->collector->brokers)
-        if (has_crowd(*broker))
-            count_crowd(call->collector, *broker, roster->census);
+        if (broker_has_crowd(*broker))
+            listing_count_crowd(call->collector, *broker, roster->census, roster->census_ms);
     collector_wake(call->collector);
 }
 
-/* Those that have not been heard from are silent, or do not know the old call. */
 static void finish_sizes(struct call *base, rd_kafka_event_t *event)
 {
     (void)event;
     const struct census_call *call = (struct census_call *)base;
-    vec_each(slot, &call->collector->brokers) {
-        struct broker *broker = *slot;
-        if (broker->crowding != CROWDING_UNKNOWN || !broker->listing_held)
-            continue;
-        if (collector_now_ms(call->collector) - broker->listing_ms < call->timeout_ms * 9 / 10) {
-            send_listing(call->collector, broker);
-            continue;
-        }
-        end_listing(call->collector, broker, RD_KAFKA_RESP_ERR__TIMED_OUT);
-        brokers_note_result(call->collector, broker, broker->listing_ms, RD_KAFKA_RESP_ERR__TIMED_OUT);
-    }
+    vec_each(broker, &call->collector->brokers)
+        listing_forgo_size(call->collector, *broker);
 }
 
 static void release_census(struct call *base)
@@ -422,7 +236,7 @@ static void start_census(struct collector *collector, int64_t now_ms)
 {
     struct census_call *call = new_census_call(collector);
     vec_each(broker, &collector->brokers)
-        if (has_crowd(*broker))
+        if (broker_has_crowd(*broker))
             call->timeout_ms = CROWD_TIMEOUTS * (int)link_timeout_ms(collector->link);
     collector->roster->census_under_way = true;
     collector->roster->census_ms = now_ms;
@@ -436,7 +250,8 @@ static bool census_is_due(const struct collector *collector, int64_t now_ms)
     if (roster->census_under_way || roster->census || !wants_census(collector))
         return false;
     vec_each(broker, &collector->brokers)
-        if (has_crowd(*broker) && ((*broker)->listing_held || (*broker)->failing || (*broker)->listing_error))
+        if (broker_has_crowd(*broker) &&
+            ((*broker)->listing_held || (*broker)->failing || (*broker)->listing_error))
             return true;
     /* It goes with a round of listings, which come early or late by their jitter. */
     const int64_t period_ms = pace_census_period_ms(&collector->workload, collector->options->interval_ms);
@@ -463,15 +278,24 @@ static int64_t round_period_ms(const struct collector *collector)
                  affordable_ms);
 }
 
+static size_t count_listed(const struct collector *collector)
+{
+    size_t count = 0;
+    vec_each(broker, &collector->brokers)
+        count += (*broker)->present ? (*broker)->listed_groups : 0;
+    return count;
+}
+
 static void start_round(struct collector *collector, int64_t now_ms)
 {
     struct roster *roster = collector->roster;
+    collector->workload.listed_groups = count_listed(collector);
     roster->doubted = false;
     roster->round_ms = now_ms;
     roster->next_round_ms = now_ms + pace_jitter_ms(round_period_ms(collector), &collector->seed);
     vec_each(broker, &collector->brokers)
         if ((*broker)->present && !(*broker)->listing)
-            start_listing(collector, *broker, now_ms);
+            listing_start(collector, *broker, roster->sizes_asked);
     if (!roster->sizes_asked)
         ask_for_sizes(collector);
     if (census_is_due(collector, now_ms))
@@ -499,6 +323,6 @@ void roster_step(struct collector *collector)
                                broker->listing_error == RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS;
         if (broker->present && !broker->listing && is_probed &&
             now_ms - broker->listing_ms >= DOUBTED_PERIOD_MS)
-            start_listing(collector, broker, now_ms);
+            listing_start(collector, broker, collector->roster->sizes_asked);
     }
 }

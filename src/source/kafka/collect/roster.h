@@ -2,10 +2,7 @@
  *
  * Each broker is asked for the groups that it coordinates: that listing is the roster. The census,
  * librdkafka's old and blocking list of groups, gives the members of all classic groups in two requests a
- * broker, and names the kinds of group that the listing drops. It may omit groups without an error.
- *
- * librdkafka crashes on a listing of more than 100,000 groups. So a broker is not listed until the size of
- * its list has been seen, through the old call, and one that is too crowded is known by the census alone. */
+ * broker, and names the kinds of group that the listing drops. It may omit groups without an error. */
 #pragma once
 
 #include "source/kafka/collect/state.h"

@@ -1,9 +1,11 @@
 /* What the collector knows of its cluster, shared by the files of this folder. All on the loop's thread.
  *
- *   topics     the metadata: brokers, topics and leaders        roster    which groups exist, and where
+ *   topics     the metadata: brokers, topics and leaders        brokers   whether each answers
+ *   roster     which groups exist, and where                    listing   asks one broker for its own
  *   schedule   which groups to refresh in each interval         errands   each broker's queue of them
  *   commits    asks the coordinator                             follow    reads __consumer_offsets instead
  *   logs       then asks for ends, starts and stable offsets    owners    members and what they own
+ *   groups     keeps the answers, and tells the core            pace      how much may be asked
  *   retention  the topics' settings                             health    says what is wrong
  *
  * Answers only change this state and wake the collector; its step then sends whatever has become due. */
@@ -21,7 +23,7 @@ enum {
     MOST_MEMBERS = 0x7fffff,
 };
 
-/* Whether a broker's groups may be listed: see roster.h. */
+/* Whether a broker's groups may be listed: see listing.h. */
 enum crowding {
     CROWDING_UNKNOWN,
     CROWDING_SUSPECTED, /* by the size of its list; a census will count it */
@@ -117,6 +119,7 @@ struct group {
     struct broker *coordinator; /* or NULL */
     bool named;                 /* by the user, so it is never dropped */
     bool listed;                /* it has been, as a consumer group; if not, a census or the user named it */
+    bool listed_unread;         /* while denied or before its first reading, and not read since */
     bool announced;             /* the core has heard of it */
     bool over_limit;
     int64_t seen_ms; /* when it was last listed */
@@ -206,6 +209,12 @@ struct collector {
 static inline int64_t collector_now_ms(const struct collector *collector)
 {
     return clock_now_ms(&collector->host->clock);
+}
+
+/* For the calls that report no timeout: whether one that began then has taken nearly all its time. */
+static inline bool collector_has_timed_out(const struct collector *collector, int64_t asked_ms)
+{
+    return collector_now_ms(collector) - asked_ms >= link_timeout_ms(collector->link) * 9 / 10;
 }
 
 /* The user has named a few groups, and the rest of the cluster is to be left alone. */

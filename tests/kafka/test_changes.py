@@ -1,6 +1,7 @@
 """A lagtop that keeps watching follows what comes, goes and moves, whether it polls or follows."""
 
 import json
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -53,6 +54,23 @@ def test_groups_members_and_partitions_come_and_go(lagtop, kafka, stage, unique)
 
     stage.delete_group(name)
     watcher.wait_group(name, reason="gone")
+
+
+def test_groups_that_vanish_before_they_are_seen_empty_are_dropped(lagtop, kafka, stage, unique):
+    topic, names = stage.topic(unique("orders")), [unique(f"job-{n}") for n in range(12)]
+    for name in names:
+        stage.join(name, {topic: [0]})
+        stage.commit(name, {topic: {0: 0}})
+    watcher = watch(lagtop, kafka, unique)
+    for name in names:
+        watcher.wait_group(name, state="Stable", members=1)
+
+    for name in names:
+        stage.delete_group(name)
+        time.sleep(0.07)  # so that the deletions fall in every part of an interval
+
+    for name in names:
+        watcher.wait_group(name, reason="gone")
 
 
 def test_a_deleted_topic_leaves_and_may_return(lagtop, kafka, stage, unique):

@@ -22,11 +22,15 @@ __attribute__((format(printf, 4, 5))) static void fail(struct collector *collect
     groups_tell_failure(collector, group, reason, message);
 }
 
+static void fail_in_silence(struct collector *collector, struct group *group, const struct broker *broker)
+{
+    fail(collector, group, REASON_UNREADABLE, "its coordinator, broker %d, does not answer", broker->id);
+}
+
 void commits_give_up(struct collector *collector, struct group *group)
 {
     if (group->coordinator)
-        fail(collector, group, REASON_UNREADABLE, "its coordinator, broker %d, does not answer",
-             group->coordinator->id);
+        fail_in_silence(collector, group, group->coordinator);
     else
         fail(collector, group, REASON_UNREADABLE, "no broker that could be its coordinator answers");
 }
@@ -53,11 +57,16 @@ static void merge_commits(struct collector *collector, struct group *group,
     groups_merge(collector, group, &news, POSITION_COMMITTED);
 }
 
+static bool may_be_dropped(const struct group *group)
+{
+    return !group->named && group_is_idle(group);
+}
+
 /* The group has no commits, and no broker lists it as a consumer group. */
 static void take_nothing(struct collector *collector, struct group *group)
 {
     const bool gone = roster_has_lost(collector, group);
-    if (gone && !group->named && group_is_idle(group)) {
+    if (gone && may_be_dropped(group)) {
         groups_remove(collector, group);
     } else if (gone) {
         owners_forget(collector, group);
@@ -78,12 +87,12 @@ static void take_commits(struct collector *collector, struct group *group,
     merge_commits(collector, group, list ? list : &none);
     group->redirections = 0;
     const bool committed = list && list->cnt > 0;
-    if (group->over_limit) {
+    if (!committed && (!group->listed || roster_has_lost(collector, group))) {
+        take_nothing(collector, group);
+    } else if (group->over_limit) {
         fail(collector, group, REASON_NOT_MEASURED,
              "past the limit of %s group-partitions: choose fewer with --groups or --topics",
              units_exact(LIMIT_GROUP_PARTITIONS).text);
-    } else if (!committed && (!group->listed || roster_has_lost(collector, group))) {
-        take_nothing(collector, group);
     } else {
         /* Of the kinds that only a census reveals, Streams alone commits. */
         if (!group->listed && group->seen_ms)
@@ -93,6 +102,16 @@ static void take_commits(struct collector *collector, struct group *group,
             owners_doubt(collector, group);
         groups_tell_commits(collector, group, SCOPE_WHOLE);
     }
+}
+
+/* A broker denies a deleted group as it did the live one, so only the listings can tell. They hide a denied
+ * group too, but not from a user who may describe the cluster. */
+static void take_denial(struct collector *collector, struct group *group)
+{
+    if (group->listed_unread && roster_has_lost(collector, group) && may_be_dropped(group))
+        groups_remove(collector, group);
+    else
+        fail(collector, group, REASON_DENIED, "denied: it needs the Describe permission on the group");
 }
 
 /* Returns whether the group was queued again, for another broker. */
@@ -130,10 +149,9 @@ static void take_error(const struct errand_call *call, rd_kafka_resp_err_t error
     else if (schedule_will_retry(collector, error))
         group->refreshed_ms = 0;
     else if (offsets_reason(error) == REASON_DENIED)
-        fail(collector, group, REASON_DENIED, "denied: it needs the Describe permission on the group");
+        take_denial(collector, group);
     else if (brokers_error_is_silence(error))
-        fail(collector, group, REASON_UNREADABLE, "its coordinator, broker %d, does not answer",
-             call->broker->id);
+        fail_in_silence(collector, group, call->broker);
     else
         fail(collector, group, REASON_UNREADABLE, "broker %d: %s", call->broker->id, rd_kafka_err2str(error));
 }

@@ -211,6 +211,7 @@ void groups_tell_commits(struct collector *collector, struct group *group, enum 
 {
     set_failure(collector, group, REASON_NONE);
     group->read_once = true;
+    group->listed_unread = false;
     if (!announce(group))
         return;
     announce_topics(collector, group);

@@ -98,7 +98,9 @@ static void take_stock(struct collector *collector)
 int64_t schedule_period_ms(const struct collector *collector, const struct group *group)
 {
     const int64_t interval_ms = collector->options->interval_ms;
-    if (group->failure == REASON_DENIED || group->over_limit)
+    /* One that no broker lists any more need not wait to be dropped. */
+    const bool vanished = group->listed_unread && !group->named && roster_has_lost(collector, group);
+    if ((group->failure == REASON_DENIED || group->over_limit) && !vanished)
         return max64(interval_ms, DENIED_PERIOD_MS);
     int64_t period_ms =
         group->attention == ATTENTION_QUIET ? collector->schedule.quiet_period_ms : interval_ms;
@@ -194,7 +196,12 @@ static void refresh_due_groups(struct collector *collector, int64_t now_ms)
 
 static bool members_are_due(const struct collector *collector, const struct group *group, int64_t now_ms)
 {
-    if (!group->described_ms || group->members_doubted_ms)
+    if (!group->described_ms)
+        return true;
+    /* It is dropped at its next refresh, unless another answer about it is awaited then. */
+    if (group->failure == REASON_NOT_FOUND && !group->named)
+        return false;
+    if (group->members_doubted_ms)
         return true;
     /* On a large cluster the census is too rare for what is being looked at. */
     const bool few = collector->workload.groups <= FEW_GROUPS;

@@ -189,9 +189,11 @@ static void inquire(struct call *call)
 static void take_absence(struct collector *collector, struct topic *topic, enum reason absence)
 {
     topic->absence = absence;
-    if (absence == REASON_NOT_FOUND && topic->announced)
-        collector_emit(collector, (struct sample){.kind = SAMPLE_TOPIC_GONE, .topic = topic->name});
     resize(topic, 0);
+    if (topic->announced && absence == REASON_NOT_FOUND)
+        collector_emit(collector, (struct sample){.kind = SAMPLE_TOPIC_GONE, .topic = topic->name});
+    else if (topic->announced) /* its deletion would never be seen; the core forgets one without a layout */
+        tell_layout(collector, topic);
     topic->leaderless = 0;
     topic->announced = topic->retention_known = false;
     topic->retention_due_ms = 0;

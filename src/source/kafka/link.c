@@ -161,8 +161,7 @@ void link_watch_listings(struct link *link, link_listing_fn *watcher, void *cont
 static struct client *new_client(struct link *link, const char *isolation, struct error *error)
 {
     /* Timing out is also what makes librdkafka give up on a frozen broker's connection. */
-    struct label timeout;
-    snprintf(timeout.text, sizeof timeout.text, "%" PRId64, link->timeout_ms);
+    const struct label timeout = units_label("%" PRId64, link->timeout_ms);
     const struct client_spec spec = {
         .type = RD_KAFKA_CONSUMER,
         .defaults = (const char *const[]){"socket.timeout.ms", timeout.text, "reconnect.backoff.max.ms",
@@ -218,7 +217,7 @@ static void *dispose(void *argument)
 
 static void on_bell_closed(uv_handle_t *bell)
 {
-    pthread_detach(thread_start(dispose, bell->data));
+    thread_start_detached(dispose, bell->data);
 }
 
 void link_close(struct link *link)

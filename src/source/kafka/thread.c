@@ -17,6 +17,11 @@ pthread_t thread_start(void *(*run)(void *argument), void *argument)
     return thread;
 }
 
+void thread_start_detached(void *(*run)(void *argument), void *argument)
+{
+    pthread_detach(thread_start(run, argument));
+}
+
 void thread_ring(rd_kafka_t *handle, void *bell)
 {
     (void)handle;

@@ -1,5 +1,6 @@
 #include "source/kafka/collect/health.h"
 
+#include "source/kafka/client/problem.h"
 #include "source/kafka/collect/brokers.h"
 #include "source/kafka/collect/topics.h"
 
@@ -25,10 +26,9 @@ bool health_has_given_up(const struct collector *collector)
     if (collector->metadata.known)
         return false;
     struct client *client = link_client(collector->link);
-    struct buffer cause = {0};
+    struct problem problem;
     const bool hopeless =
-        !strchr(collector->options->bootstrap, ',') && client_diagnose(client, UNKNOWN, &cause);
-    buffer_free(&cause);
+        !strchr(collector->options->bootstrap, ',') && client_problem(client, UNKNOWN, &problem);
     const int64_t patience_ms =
         collector->options->timeout_ms * (hopeless ? FAILING_ADDRESS_PERCENT : PATIENCE_PERCENT) / 100;
     return client_is_refused(client) || collector_now_ms(collector) - collector->opened_ms >= patience_ms;

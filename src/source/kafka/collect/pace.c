@@ -14,8 +14,7 @@ enum {
     /* What is spent on quiet groups each second, until their period reaches its limit. */
     QUIET_POSITIONS = 2500,
     QUIET_POLLS = 50,
-    /* Topics that no group reads: so many partitions each second, and no more often than so many intervals.
-     */
+    /* Topics that no group reads: so many partitions each second, and at least so many intervals apart. */
     UNREAD_PARTITIONS = 1000,
     UNREAD_INTERVALS = 5,
     /* Groups listed, and groups described, each second. */

@@ -1,5 +1,6 @@
 #include "source/kafka/collect/tail.h"
 
+#include "base/units.h"
 #include "source/kafka/client/client.h"
 #include "source/kafka/records/offsets_topic.h"
 #include "source/kafka/thread.h"
@@ -44,11 +45,9 @@ static const char *const SETTINGS[] = {
 static void configure(rd_kafka_conf_t *conf, void *context)
 {
     (void)context;
-    char text[128];
-    snprintf(text, sizeof text, "%d", TAIL_WAIT_MS);
-    rd_kafka_conf_set(conf, "fetch.wait.max.ms", text, NULL, 0);
-    /* Releases before 2.2 do not know this one. */
-    rd_kafka_conf_set(conf, "fetch.queue.backoff.ms", "20", text, sizeof text);
+    rd_kafka_conf_set(conf, "fetch.wait.max.ms", units_label("%d", TAIL_WAIT_MS).text, NULL, 0);
+    /* Releases before 2.2 do not know this one, and refuse it. */
+    rd_kafka_conf_set(conf, "fetch.queue.backoff.ms", "20", NULL, 0);
 }
 
 static void on_bell(uv_async_t *bell)
@@ -106,7 +105,7 @@ static void *dispose(void *argument)
 
 static void on_bell_closed(uv_handle_t *bell)
 {
-    pthread_detach(thread_start(dispose, bell->data));
+    thread_start_detached(dispose, bell->data);
 }
 
 void tail_close(struct tail *tail)

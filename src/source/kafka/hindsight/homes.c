@@ -287,7 +287,7 @@ static bool serve(struct hindsight *self, struct ward *ward)
     }
     if (homes->state == HOMES_UNREADABLE)
         return false;
-    if (homes->running == COUNT_OF(homes->lanes))
+    if (homes->running == MOST_SURVEYS)
         return true;
     const int32_t partition = home_of(homes, ward);
     if (!hindsight_broker_is_up(self, homes->list.items[partition].leader))

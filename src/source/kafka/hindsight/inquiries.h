@@ -6,8 +6,7 @@
 #include "base/map.h"
 #include "source/kafka/hindsight/subject.h"
 
-/* Requests that may still be sent, and a count of what has been. It outlives the inquiries that draw on it.
- */
+/* Requests that may still be sent, and a count of what has been. It outlives its inquiries. */
 struct purse {
     int64_t requests;
     int64_t requests_sent, lookups_sent;

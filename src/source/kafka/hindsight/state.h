@@ -56,6 +56,10 @@ enum homes_state {
     HOMES_UNREADABLE,
 };
 
+enum {
+    MOST_SURVEYS = 4 /* at once, each on a lane of its own */
+};
+
 struct homes {
     enum homes_state state;
     const char *note; /* why they are unreadable */
@@ -65,7 +69,7 @@ struct homes {
     struct cost left;              /* of the launch budget, less what the fetcher has spent */
     struct cost promised;          /* to the surveys under way */
     size_t running;
-    bool lanes[4]; /* which are in use */
+    bool lanes[MOST_SURVEYS]; /* which are in use */
 };
 
 struct hindsight {
@@ -130,7 +134,7 @@ void lookups_add_commit_times(struct hindsight *self, struct docket *docket, str
                               struct ladder ladder);
 /* Measures ages again, as commits move, at a pace that a cluster does not notice. */
 void lookups_refresh(struct hindsight *self);
-/* The coarsest, in a shared block. */
+/* The ladder's `most` coarsest rungs, in a shared block. */
 const struct times *lookups_rungs(struct ladder ladder, size_t most);
 
 void homes_open(struct hindsight *self);

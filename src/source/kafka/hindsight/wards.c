@@ -9,6 +9,7 @@
 #define LATECOMER_MS MINUTE_MS
 /* How long the rest of a group's partitions are waited for, once one has been read. */
 #define STRAGGLER_MS (2 * SECOND_MS)
+#define LAUNCH_STEP_MS (2 * MINUTE_MS)
 
 static const double URGENT_LAG_SECONDS = 120;
 /* Each outweighs all that comes after it. */
@@ -56,7 +57,7 @@ static void note_first_reading(struct hindsight *self, struct ward *ward)
     ward->seen_ms = ward->view->read_ms;
     if (!self->ladder.to_ms)
         self->ladder =
-            (struct ladder){ward->seen_ms - self->options->history_ms, ward->seen_ms, 2 * MINUTE_MS};
+            (struct ladder){ward->seen_ms - self->options->history_ms, ward->seen_ms, LAUNCH_STEP_MS};
     if (ward->seen_ms - self->ladder.to_ms > LATECOMER_MS)
         ward->stage = WARD_DONE;
     else

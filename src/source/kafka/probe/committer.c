@@ -1,7 +1,9 @@
 #include "source/kafka/probe/committer.h"
 
+#include "base/units.h"
 #include "core/vocabulary.h"
 
+#include <inttypes.h>
 #include <stdatomic.h>
 
 enum {
@@ -30,14 +32,13 @@ static void on_answer(rd_kafka_t *handle, void *context)
 struct committer *committer_new(const struct cluster_options *cluster, const char *topic, struct books *books,
                                 struct log *log, struct error *error)
 {
-    char timeout[24];
-    (void)snprintf(timeout, sizeof timeout, "%lld", (long long)cluster->probe.ack_timeout_ms);
+    const struct label timeout = units_label("%" PRId64, cluster->probe.ack_timeout_ms);
     /* A commit waits for a coordinator for as long as the session's timeout. */
     /* clang-format off */
     const char *const forced[] = {
         "group.id", cluster->probe.commit_group,
-        "session.timeout.ms", timeout,
-        "socket.timeout.ms", timeout,
+        "session.timeout.ms", timeout.text,
+        "socket.timeout.ms", timeout.text,
         "socket.nagle.disable", "true",
         "fetch.wait.max.ms", "0",
         NULL,

@@ -1,9 +1,8 @@
 #include "source/kafka/probe/readback.h"
 
+#include "core/vocabulary.h"
 #include "source/kafka/probe/token.h"
 #include "source/kafka/probe/topic.h"
-
-#include "core/vocabulary.h"
 
 struct cursor {
     bool vetted;

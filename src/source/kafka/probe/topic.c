@@ -36,10 +36,11 @@ bool topic_check_name(const char *name, struct error *error)
 
 bool topic_denied(struct error *error, const char *name, const char *operation)
 {
-    return error_set(error,
-                     "the probe is denied %s on topic %s. Allow it: kafka-acls --add --allow-principal "
-                     "User:NAME --operation %s --topic %s",
-                     operation, name, operation, name);
+    return error_set(
+        error,
+        "the probe is denied %s on topic %s. Allow it: kafka-acls --bootstrap-server HOSTS --add "
+        "--allow-principal User:NAME --operation %s --topic %s",
+        operation, name, operation, name);
 }
 
 static enum survey explain_silence(struct client *client, rd_kafka_resp_err_t code, struct error *error)

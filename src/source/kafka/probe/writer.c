@@ -1,8 +1,10 @@
 #include "source/kafka/probe/writer.h"
 
+#include "base/units.h"
 #include "source/kafka/probe/token.h"
 #include "source/kafka/probe/topic.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 static void enter_failure(struct writer *writer, struct receipt receipt, rd_kafka_resp_err_t code)
@@ -38,8 +40,7 @@ static void configure(rd_kafka_conf_t *conf, void *context)
 bool writer_open(struct writer *writer, const struct cluster_options *cluster, const char *topic,
                  struct log *log, struct error *error)
 {
-    char timeout[24];
-    (void)snprintf(timeout, sizeof timeout, "%lld", (long long)cluster->probe.ack_timeout_ms);
+    const struct label timeout = units_label("%" PRId64, cluster->probe.ack_timeout_ms);
     /* Every broker is connected beforehand, so that no handshake is timed as a record's latency. */
     /* clang-format off */
     const char *const forced[] = {
@@ -47,10 +48,10 @@ bool writer_open(struct writer *writer, const struct cluster_options *cluster, c
         "delivery.report.only.error", "false",
         "enable.sparse.connections", "false",
         "linger.ms", "0",
-        "message.timeout.ms", timeout,
+        "message.timeout.ms", timeout.text,
         "reconnect.backoff.max.ms", "1000",
         "socket.nagle.disable", "true",
-        "socket.timeout.ms", timeout,
+        "socket.timeout.ms", timeout.text,
         NULL,
     };
     /* clang-format on */

@@ -2,6 +2,7 @@
 
 #include "base/shared.h"
 #include "base/trim.h"
+#include "base/units.h"
 #include "source/kafka/thread.h"
 
 #include <inttypes.h>
@@ -58,15 +59,14 @@ static void *dispose(void *argument)
 static void finish(void *block)
 {
     struct fetcher *fetcher = block;
-    pthread_detach(thread_start(dispose, fetcher->metered));
+    thread_start_detached(dispose, fetcher->metered);
 }
 
 const struct fetcher *fetcher_new(const struct source_host *host, const struct cluster_options *cluster,
                                   enum isolation isolation, int64_t chunk_bytes, struct error *error)
 {
-    char chunk[24], limit[24];
-    snprintf(chunk, sizeof chunk, "%" PRId64, chunk_bytes);
-    snprintf(limit, sizeof limit, "%d", FETCH_LIMIT_BYTES);
+    const struct label chunk = units_label("%" PRId64, chunk_bytes);
+    const struct label limit = units_label("%d", FETCH_LIMIT_BYTES);
     /* clang-format off */
     const char *const forced[] = {
         "isolation.level", isolation == READ_COMMITTED ? "read_committed" : "read_uncommitted",
@@ -78,10 +78,10 @@ const struct fetcher *fetcher_new(const struct source_host *host, const struct c
         "queued.max.messages.kbytes", "32",
         "fetch.wait.max.ms", "1",
         "fetch.min.bytes", "1",
-        "fetch.message.max.bytes", chunk,
+        "fetch.message.max.bytes", chunk.text,
         "message.max.bytes", "1048576",
         "fetch.max.bytes", "1048576",
-        "receive.message.max.bytes", limit,
+        "receive.message.max.bytes", limit.text,
         NULL,
     };
     /* clang-format on */
@@ -151,7 +151,8 @@ int64_t tap_seek(struct tap *tap, int64_t at)
 }
 
 struct messages {
-    VEC(rd_kafka_message_t *) list;
+    rd_kafka_message_t **items;
+    size_t count, capacity;
 };
 
 /* The partition is stopped before any record is looked at, or librdkafka would fetch on meanwhile. */
@@ -163,14 +164,14 @@ static void take_one_answer(struct tap *tap, int64_t offset, struct messages *me
     }
     rd_kafka_message_t *message = rd_kafka_consume_queue(tap->queue, tap->timeout_ms);
     for (size_t waiting = rd_kafka_queue_length(tap->queue); message;) {
-        vec_push(&messages->list, message);
+        vec_push(messages, message);
         message = waiting-- > 0 ? rd_kafka_consume_queue(tap->queue, 0) : NULL;
     }
     rd_kafka_consume_stop(tap->topic, tap->partition);
     while ((message = rd_kafka_consume_queue(tap->queue, 0)))
         rd_kafka_message_destroy(message);
     tap->cost.requests++;
-    if (messages->list.count == 0)
+    if (messages->count == 0)
         tap->error = RD_KAFKA_RESP_ERR__TIMED_OUT;
 }
 
@@ -179,7 +180,7 @@ int64_t tap_fetch(struct tap *tap, int64_t offset, tap_fn *visit, void *context)
     struct messages messages = {0};
     if (!tap->error)
         take_one_answer(tap, offset, &messages);
-    vec_each(slot, &messages.list) {
+    vec_each(slot, &messages) {
         const rd_kafka_message_t *message = *slot;
         if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
             offset = message->offset > offset ? message->offset : offset;
@@ -192,7 +193,7 @@ int64_t tap_fetch(struct tap *tap, int64_t offset, tap_fn *visit, void *context)
         }
         rd_kafka_message_destroy(*slot);
     }
-    vec_free(&messages.list);
+    vec_free(&messages);
     return offset;
 }
 

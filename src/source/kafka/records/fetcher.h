@@ -40,8 +40,7 @@ struct tap {
 struct tap tap_open(const struct fetcher *fetcher, const char *topic, int32_t partition, int timeout_ms);
 void tap_close(struct tap *tap);
 
-/* The offset for OFFSET_LATEST, OFFSET_EARLIEST or a time. UNKNOWN if no record is that late, or on failure.
- */
+/* The offset for OFFSET_LATEST, OFFSET_EARLIEST or a time; UNKNOWN on failure, or if none is that late. */
 int64_t tap_seek(struct tap *tap, int64_t at);
 
 typedef void tap_fn(void *context, const rd_kafka_message_t *record);

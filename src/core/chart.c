@@ -114,7 +114,7 @@ struct lag_point *chart_history(const struct group *group, const struct group_vi
          time_ms = next_moment_ms(guide, time_ms)) {
         double lag = total_lag_at(selection, time_ms);
         if (!isnan(lag))
-            vec_push(&history, (struct lag_point){time_ms, llround(fmin(lag, 9e18))});
+            vec_push(&history, (struct lag_point){time_ms, round_offset(lag)});
     }
     if (view->lag != UNKNOWN)
         vec_push(&history, (struct lag_point){view->read_ms, view->lag});

@@ -84,7 +84,7 @@ static enum pairing take_reading(struct cursor *cursor, int64_t usual_ms, int de
     cursor->end = partition_end(partition);
     cursor->read_ms = partition->asked_ms;
     cursor->ahead_readings =
-        cursor->committed > cursor->end ? (uint8_t)min64(cursor->ahead_readings + 1, 9) : 0;
+        cursor->committed > cursor->end ? (uint8_t)min64(cursor->ahead_readings + 1, UINT8_MAX) : 0;
     if (cursor->owned)
         cursor->active_ms = cursor->read_ms;
     if (cursor->committed != UNKNOWN && !cursor->doubted)
@@ -155,7 +155,7 @@ double cursor_age_at(const struct cursor *cursor, int64_t time_ms, enum precisio
 
     /* Counting back from the end keeps the error of a thinned history out of a small lag. */
     double offset = isnan(end) || fabs(end - lag - committed) < 0.1 * lag ? committed : end - lag;
-    struct birth birth = partition_birth(partition, (int64_t)fmin(fmax(offset, 0), 9e18));
+    struct birth birth = partition_birth(partition, round_offset(floor(fmax(offset, 0))));
     *precision = birth.precision;
     return birth.precision ? units_seconds(max64(time_ms - birth.time_ms, 0)) : NAN;
 }

@@ -35,7 +35,7 @@ static void add_wanted(struct finder *finder)
     vec_free(&finder->missing);
 }
 
-/* A past sample, or a remark, never brings a group into being. */
+/* A past sample, or a consumer's own lag, never brings a group into being. */
 static bool open_group(struct finder *finder, struct cluster *cluster, const struct sample *sample,
                        bool create)
 {

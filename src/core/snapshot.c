@@ -74,7 +74,7 @@ enum {
 static void group_keys(const struct group_view *group, double keys[GROUP_KEYS])
 {
     bool alarms = severity_alarms(group->severity);
-    bool stands = group->status >= STATUS_STALLED && group->status <= STATUS_BLOCKED;
+    bool stands = status_stands_still(group->status);
     keys[0] = group->status == STATUS_LOSS && alarms ? 2 : alarms && group_view_loss_is_near(group);
     keys[1] = group->severity;
     keys[2] = group->reason == REASON_IGNORED ? -STATUS_COUNT

@@ -328,11 +328,3 @@ void story_reading(struct buffer *out, const struct story *story)
                       units_count(read_lag).text);
     }
 }
-
-void story_tell(struct buffer *out, const struct story *story)
-{
-    story_evidence(out, story);
-    story_reading(out, story);
-    story_outlook(out, story);
-    story_advice(out, story);
-}

@@ -19,5 +19,3 @@ void story_outlook(struct buffer *out, const struct story *story);
 void story_advice(struct buffer *out, const struct story *story);
 /* What the consumers' own lag adds. */
 void story_reading(struct buffer *out, const struct story *story);
-/* All of these, as one paragraph. */
-void story_tell(struct buffer *out, const struct story *story);

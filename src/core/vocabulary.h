@@ -148,6 +148,11 @@ enum reason reason_from_name(const char *name);
 enum group_state group_state_from_name(const char *name);
 enum cluster_state cluster_state_from_name(const char *name);
 
+static inline bool status_stands_still(enum status status)
+{
+    return status == STATUS_STALLED || status == STATUS_STOPPED || status == STATUS_BLOCKED;
+}
+
 static inline bool severity_alarms(enum severity severity)
 {
     return severity >= SEVERITY_WARN;
@@ -172,4 +177,10 @@ static inline double add_reals(double a, double b)
     if (isnan(a) || isnan(b))
         return isnan(a) ? b : a;
     return a + b;
+}
+
+/* The nearest count; NaN is UNKNOWN, and it saturates. */
+static inline int64_t round_offset(double real)
+{
+    return isnan(real) ? UNKNOWN : real < (double)INT64_MAX ? llround(real) : INT64_MAX;
 }

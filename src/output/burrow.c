@@ -124,8 +124,8 @@ void burrow_write_consumer_detail(struct buffer *out, const struct group_view *g
     write_open(out, "topics", '{');
     for (size_t i = 0; i < group->partition_count;) {
         const char *topic = group->partitions[i].topic;
-        write_text(out, NULL, topic);
-        buffer_puts(out, ":[");
+        write_key(out, topic);
+        write_open(out, NULL, '[');
         for (int32_t index = 0; i < group->partition_count && group->partitions[i].topic == topic; index++)
             write_detail(out, group,
                          group->partitions[i].partition > index ? &unread : &group->partitions[i++]);

@@ -1,5 +1,5 @@
 /* lagtop's views in the words and shapes of Burrow's v3 API. Each burrow_write_ function adds the payload
- * of one route to an object that is open (output/json_writer.h). Any thread. */
+ * of one route to an object that is open (base/json_stream.h). Any thread. */
 #pragma once
 
 #include "base/buffer.h"

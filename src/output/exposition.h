@@ -6,7 +6,7 @@
 #include "core/snapshot.h"
 
 /* What a family has one series for, and the struct that its FIGURE lies in. */
-enum scope {
+enum family_scope {
     SCOPE_CLUSTER,      /* cluster_view */
     SCOPE_BROKER,       /* broker_view */
     SCOPE_TOPIC,        /* topic_view */
@@ -51,7 +51,7 @@ enum figure_type {
 struct family {
     const char *name; /* NULL ends a table */
     const char *help;
-    enum scope scope;
+    enum family_scope scope;
     size_t offset;
     enum figure_type type;
     bool from_ms;                                   /* the figure is in milliseconds, the metric in seconds */

@@ -1,19 +1,8 @@
-/* JSON streamed into a buffer, with no tree in between. The last byte written tells whether a comma is
- * due, so there is no other state. A name is a literal that needs no escaping, or NULL in an array. Begin
- * a document with buffer_putc(out, '{'). */
+/* Fields as JSON, in the manner of base/json_stream.h. Any thread. */
 #pragma once
 
+#include "base/json_stream.h"
 #include "output/fields.h"
 
-/* Whatever is appended next is the value. */
-void write_name(struct buffer *out, const char *name);
-/* `bracket` is '{' or '['. */
-void write_open(struct buffer *out, const char *name, char bracket);
-void write_close(struct buffer *out, char bracket);
-void write_null(struct buffer *out, const char *name);
-/* NULL is null. */
-void write_text(struct buffer *out, const char *name, const char *text);
-/* A negative count is null. */
-void write_count(struct buffer *out, const char *name, int64_t count);
 void write_field(struct buffer *out, struct field field);
 void write_fields(struct buffer *out, const struct fields *fields);

@@ -1,26 +1,19 @@
 #include "output/phrases.h"
 
 #include <math.h>
-#include <stdio.h>
-
-static struct label marked(const char *mark, struct label figure)
-{
-    struct label result;
-    (void)snprintf(result.text, sizeof result.text, "%.1s%.30s", mark, figure.text);
-    return result;
-}
 
 struct label phrase_behind(double seconds, enum precision precision)
 {
     if (precision == PRECISION_AT_LEAST && seconds < 1)
         return (struct label){">0s"};
-    return marked(seconds >= 1 ? precision_mark(precision) : "", units_duration(seconds));
+    return units_label("%s%s", seconds >= 1 ? precision_mark(precision) : "", units_duration(seconds).text);
 }
 
 struct label phrase_catch_up(const struct group_view *group)
 {
     if (isfinite(group->eta_seconds))
-        return marked(group->eta_seconds >= 1 ? "~" : "", units_roughly(group->eta_seconds));
+        return units_label("%s%s", group->eta_seconds >= 1 ? "~" : "",
+                           units_roughly(group->eta_seconds).text);
     return group->never_catches_up ? (struct label){"never"} : (struct label){"-"};
 }
 

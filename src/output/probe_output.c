@@ -5,7 +5,6 @@
 #include "output/phrases.h"
 
 #include <math.h>
-#include <stdio.h>
 
 void probe_output_json(struct buffer *out, const struct probe_report *report, int64_t time_ms)
 {
@@ -19,22 +18,16 @@ void probe_output_json(struct buffer *out, const struct probe_report *report, in
 /* Rounded down, so that one failure in a million is not shown as 100%. */
 static struct label percent(double share)
 {
-    struct label label = {"-"};
-    if (share >= 1)
-        label = (struct label){"100%"};
-    else if (!isnan(share))
-        (void)snprintf(label.text, sizeof label.text, "%.1f%%", floor(share * 1000) / 10);
-    return label;
+    if (isnan(share))
+        return units_label("-");
+    return share >= 1 ? units_label("100%%") : units_label("%.1f%%", floor(share * 1000) / 10);
 }
 
 static struct label delay(double ms)
 {
-    struct label label = {"-"};
-    if (ms >= 999.5)
-        (void)snprintf(label.text, sizeof label.text, "%.*fs", ms < 99950, ms / 1000);
-    else if (!isnan(ms))
-        (void)snprintf(label.text, sizeof label.text, "%.*fms", ms < 9.95, ms);
-    return label;
+    if (isnan(ms))
+        return units_label("-");
+    return ms >= 999.5 ? units_label("%.*fs", ms < 99950, ms / 1000) : units_label("%.*fms", ms < 9.95, ms);
 }
 
 static void put_latency(struct buffer *out, const struct latency *latency)
@@ -75,9 +68,10 @@ void probe_output_table(struct buffer *out, const struct probe_report *report)
                      "BROKER  SENT  LOST PRODUCE CONSUME    P50   P99   MAX    P50   P99   MAX\n");
     for (size_t i = 0; i < report->broker_count; i++) {
         const struct probe_broker *broker = &report->brokers[i];
-        struct label id;
-        (void)snprintf(id.text, sizeof id.text, "%d", broker->id);
-        put_row(out, id.text, &broker->figures, broker->sick ? "SICK" : broker->partitions ? "" : "unused");
+        put_row(out, units_label("%d", broker->id).text, &broker->figures,
+                broker->sick         ? "SICK"
+                : broker->partitions ? ""
+                                     : "unused");
     }
     put_row(out, "all", &report->overall, "");
     if (report->commits || report->commits_failed)

@@ -3,7 +3,7 @@
 #include "output/phrases.h"
 #include "output/ranking.h"
 
-#include <stdio.h>
+#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -52,10 +52,7 @@ static void add_cell(struct table *table, const char *text)
 /* Without separators, so that it can be pasted into a command. */
 static void add_number(struct table *table, const char *mark, int64_t number)
 {
-    struct label label = {"-"};
-    if (number >= 0)
-        (void)snprintf(label.text, sizeof label.text, "%s%lld", mark, (long long)number);
-    add_cell(table, label.text);
+    add_cell(table, number < 0 ? NULL : units_label("%s%" PRId64, mark, number).text);
 }
 
 static void add_group_row(struct table *table, const struct ranked *entry)

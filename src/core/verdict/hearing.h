@@ -129,8 +129,3 @@ static inline int64_t hearing_patience_ms(const struct hearing *hearing)
 {
     return max64(SHORTEST_STALL_MS, 2 * max64(hearing->rhythm_ms + 5 * SECOND_MS, hearing->cadence_ms));
 }
-
-static inline bool status_stands_still(enum status status)
-{
-    return status == STATUS_STALLED || status == STATUS_STOPPED || status == STATUS_BLOCKED;
-}

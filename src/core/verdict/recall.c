@@ -28,12 +28,6 @@ static const struct lineup *lineup_at(const struct group *group, int64_t at_ms)
     return NULL;
 }
 
-static int64_t offset_at(const struct series *series, int64_t at_ms)
-{
-    double offset = series_offset_at(series, at_ms);
-    return isnan(offset) ? UNKNOWN : llround(fmin(offset, 9e18));
-}
-
 static void recall_figures(struct partition_view *view, const struct cursor *cursor, int64_t at_ms)
 {
     const struct partition *partition = cursor_partition(cursor);
@@ -41,12 +35,12 @@ static void recall_figures(struct partition_view *view, const struct cursor *cur
     double lag = cursor_lag_at(cursor, at_ms);
     view->lag_seconds = (float)cursor_age_at(cursor, at_ms, &precision);
     view->precision = precision;
-    view->start = offset_at(&partition->starts, at_ms);
-    view->committed = offset_at(&cursor->readings, at_ms);
+    view->start = round_offset(series_offset_at(&partition->starts, at_ms));
+    view->committed = round_offset(series_offset_at(&cursor->readings, at_ms));
     view->in_rate = (float)series_rate(&partition->ends, at_ms - RATE_WINDOW_MS, at_ms);
     view->out_rate = (float)series_rate(&cursor->readings, at_ms - RATE_WINDOW_MS, at_ms);
     if (!isnan(lag) && view->committed != UNKNOWN) {
-        view->lag = llround(fmin(lag, 9e18));
+        view->lag = round_offset(lag);
         view->end = add_offsets(view->committed, view->lag);
     }
 }
@@ -108,10 +102,9 @@ static void recall_verdict(struct group_view *view, const struct past_verdict *a
     view->severity = view->worst ? view->worst->severity : SEVERITY_UNKNOWN;
     view->reason = view->worst ? view->worst->reason : REASON_NO_HISTORY;
     view->evidence.troubled = view->partition_count;
-    const struct partition_view *culprit =
-        alarm && alarm->topic ? group_view_partition(view, alarm->topic, alarm->partition) : NULL;
-    if (culprit && severity_alarms(view->severity)) {
-        view->worst = culprit;
+    if (alarm && severity_alarms(view->severity)) {
+        const struct partition_view *culprit = group_view_partition(view, alarm->topic, alarm->partition);
+        view->worst = culprit ? culprit : view->worst; /* the group may have lost it since */
         view->cause = alarm->cause;
         view->since_ms = alarm->since_ms;
         view->evidence = alarm->evidence;

@@ -27,8 +27,7 @@ static void remark(struct finding *finding, enum status status, enum reason reas
     finding->view->reason = reason;
 }
 
-/* Where the members cannot be read, or are being dealt their partitions, the group's state speaks for them.
- */
+/* Where the members cannot be read, or are being dealt their partitions, the group's state decides. */
 static bool has_owner(const struct hearing *hearing, const struct finding *finding)
 {
     const struct group *group = hearing->group;
@@ -48,8 +47,8 @@ static bool is_leftover(const struct hearing *hearing, const struct finding *fin
 {
     int64_t after_ms = hearing->policy->inactive_after_ms;
     double age_seconds = finding->age_seconds;
-    if (partition_start(finding->partition) >=
-        finding->commit + finding->lag) /* retention has taken it all */
+    bool is_all_deleted = partition_start(finding->partition) >= finding->commit + finding->lag;
+    if (is_all_deleted)
         age_seconds = fmax(age_seconds, units_seconds(finding->cursor->topic->retention.retention_ms));
     return finding->lag && !has_owner(hearing, finding) && age_seconds >= units_seconds(after_ms) &&
            finding->at_ms - finding->cursor->active_ms >= after_ms;
@@ -301,8 +300,8 @@ static void rule_on_jumps_and_loss(const struct hearing *hearing, struct finding
 /* What could not be read is unknown, but an alarm is held for as long as its reading lives. */
 static void rule_on_freshness(const struct hearing *hearing, struct finding *finding)
 {
-    finding->view->since_ms =
-        min64(finding->view->since_ms, hearing->now_ms); /* the clock may have gone back */
+    /* The clock may have gone back. */
+    finding->view->since_ms = min64(finding->view->since_ms, hearing->now_ms);
     struct group *group = hearing->group;
     const struct cursor *cursor = finding->cursor;
     int64_t expiry_ms = (cursor->read_ms ? cursor->read_ms : group->first_ms) +

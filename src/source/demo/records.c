@@ -5,7 +5,6 @@
 #include "base/units.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -55,10 +54,8 @@ static size_t key_index(const struct place *place, int64_t offset)
 
 static struct label key_name(const struct place *place, size_t index)
 {
-    struct label name;
     unsigned number = (unsigned)(10000 + record_bits(place, -1 - (int64_t)index) % 90000);
-    snprintf(name.text, sizeof name.text, "%s-%u", place->topic->cast.entity, number);
-    return name;
+    return units_label("%s-%u", place->topic->cast.entity, number);
 }
 
 static bool is_poison(const struct place *place, int64_t offset)
@@ -118,8 +115,7 @@ static struct peek_record make_record(const struct place *place, int64_t offset)
     };
     buffer_free(&value);
 
-    struct label trace;
-    snprintf(trace.text, sizeof trace.text, "%016" PRIx64, bits);
+    struct label trace = units_label("%016" PRIx64, bits);
     const char *producer = poison ? "storefront/4.13.0-rc1" : "storefront/4.12.2";
     vec_push(&record.headers, (struct peek_header){bytes_of("producer"), bytes_of(producer)});
     vec_push(&record.headers, (struct peek_header){bytes_of("trace-id"), bytes_of(trace.text)});

@@ -1,8 +1,8 @@
 #include "source/recording/format.h"
 
+#include "base/json_stream.h"
+#include "base/mem.h"
 #include "base/text.h"
-
-#include <string.h>
 
 const char *format_kind_name(enum sample_kind kind)
 {
@@ -34,89 +34,52 @@ const char *format_scope_name(enum scope scope)
     return names[scope];
 }
 
-#define FIGURE(field, is_real)                                                                               \
-    {                                                                                                        \
-#field, offsetof(struct probe_figures, field), is_real                                               \
-    }
-#define REPORTED(field, is_real)                                                                             \
-    {                                                                                                        \
-#field, offsetof(struct probe_report, field), is_real                                                \
-    }
+// clang-format off
+#define FIELD(owner, member)                                                                                 \
+    {#member, offsetof(struct owner, member),                                                                  \
+     _Generic(((struct owner *)0)->member, double: true, int64_t: false)}
+// clang-format on
 
 const struct probe_field format_probe_figures[] = {
-    FIGURE(produced, false),
-    FIGURE(consumed, false),
-    FIGURE(lost, false),
-    FIGURE(duplicated, false),
-    FIGURE(late, false),
-    FIGURE(failed, false),
-    FIGURE(pending, false),
-    FIGURE(produce_availability, true),
-    FIGURE(consume_availability, true),
-    FIGURE(ack.p50_ms, true),
-    FIGURE(ack.p99_ms, true),
-    FIGURE(ack.max_ms, true),
-    FIGURE(round_trip.p50_ms, true),
-    FIGURE(round_trip.p99_ms, true),
-    FIGURE(round_trip.max_ms, true),
+    FIELD(probe_figures, produced),
+    FIELD(probe_figures, consumed),
+    FIELD(probe_figures, lost),
+    FIELD(probe_figures, duplicated),
+    FIELD(probe_figures, late),
+    FIELD(probe_figures, failed),
+    FIELD(probe_figures, pending),
+    FIELD(probe_figures, produce_availability),
+    FIELD(probe_figures, consume_availability),
+    FIELD(probe_figures, ack.p50_ms),
+    FIELD(probe_figures, ack.p99_ms),
+    FIELD(probe_figures, ack.max_ms),
+    FIELD(probe_figures, round_trip.p50_ms),
+    FIELD(probe_figures, round_trip.p99_ms),
+    FIELD(probe_figures, round_trip.max_ms),
     {0},
 };
 
 const struct probe_field format_probe_report[] = {
-    REPORTED(window_ms, false),
-    REPORTED(commits, false),
-    REPORTED(commits_failed, false),
-    REPORTED(commit.p50_ms, true),
-    REPORTED(commit.p99_ms, true),
-    REPORTED(commit.max_ms, true),
+    FIELD(probe_report, window_ms),
+    FIELD(probe_report, commits),
+    FIELD(probe_report, commits_failed),
+    FIELD(probe_report, commit.p50_ms),
+    FIELD(probe_report, commit.p99_ms),
+    FIELD(probe_report, commit.max_ms),
     {0},
 };
 
-/* Whatever is not the first thing in its object or array follows a comma. */
-static void separate(struct buffer *out)
+/* A text that is NULL and a flag that is false are left out. */
+static void put_text(struct buffer *out, const char *name, const char *text)
 {
-    if (!strchr("{[", out->data[out->length - 1]))
-        buffer_putc(out, ',');
+    if (text)
+        write_text(out, name, text);
 }
 
-static void put_key(struct buffer *out, const char *key)
-{
-    separate(out);
-    if (key) {
-        text_put_json(out, key);
-        buffer_putc(out, ':');
-    }
-}
-
-/* In an array, `key` is NULL. */
-static void begin(struct buffer *out, const char *key, char bracket)
-{
-    put_key(out, key);
-    buffer_putc(out, bracket);
-}
-
-static void put_number(struct buffer *out, const char *key, int64_t value)
-{
-    put_key(out, key);
-    if (value < 0)
-        buffer_puts(out, "null");
-    else
-        buffer_put_int(out, value);
-}
-
-/* An object leaves out a text that is NULL and a flag that is false. */
-static void put_text(struct buffer *out, const char *key, const char *text)
-{
-    if (text || !key) {
-        put_key(out, key);
-        text_put_json(out, text);
-    }
-}
-
-static void put_flag(struct buffer *out, const char *key, bool flag)
+static void put_flag(struct buffer *out, const char *name, bool flag)
 {
     if (flag) {
-        put_key(out, key);
+        write_name(out, name);
         buffer_puts(out, "true");
     }
 }
@@ -135,22 +98,22 @@ static void put_topic_offsets(struct buffer *out, const struct sample_offset *it
     } columns[] = {
         {"partitions", !consecutive}, {"offsets", true}, {"stamps", with_stamps}, {"reasons", has_reasons}};
 
-    begin(out, NULL, '{');
+    write_open(out, NULL, '{');
     put_text(out, "name", items->topic);
-    for (size_t column = 0; column < sizeof columns / sizeof *columns; column++) {
+    for (size_t column = 0; column < COUNT_OF(columns); column++) {
         if (!columns[column].wanted)
             continue;
-        begin(out, columns[column].key, '[');
+        write_open(out, columns[column].key, '[');
         for (const struct sample_offset *item = items; item < items + count; item++) {
             const int64_t numbers[] = {item->partition, item->offset, item->stamp_ms};
-            if (column < sizeof numbers / sizeof *numbers)
-                put_number(out, NULL, numbers[column]);
+            if (column < COUNT_OF(numbers))
+                write_count(out, NULL, numbers[column]);
             else
-                put_text(out, NULL, reason_name(item->reason));
+                write_text(out, NULL, reason_name(item->reason));
         }
-        buffer_putc(out, ']');
+        write_close(out, ']');
     }
-    buffer_putc(out, '}');
+    write_close(out, '}');
 }
 
 static void put_offsets(struct buffer *out, const struct sample *sample)
@@ -158,55 +121,55 @@ static void put_offsets(struct buffer *out, const struct sample *sample)
     const struct sample_offsets *offsets = &sample->offsets;
     put_text(out, "scope", offsets->scope == SCOPE_SOME ? NULL : format_scope_name(offsets->scope));
     put_flag(out, "after_gap", offsets->after_gap);
-    begin(out, "topics", '[');
+    write_open(out, "topics", '[');
     for (size_t first = 0, end = 1; first < offsets->count; end++) {
         if (end == offsets->count || !text_equal(offsets->items[end].topic, offsets->items[first].topic)) {
             put_topic_offsets(out, offsets->items + first, end - first, sample->kind == SAMPLE_AGES);
             first = end;
         }
     }
-    buffer_putc(out, ']');
+    write_close(out, ']');
 }
 
 static void put_health(struct buffer *out, const struct sample *sample)
 {
     put_text(out, "state", cluster_state_name(sample->health.state));
-    put_number(out, "untracked_groups", (int64_t)sample->health.untracked_groups);
-    begin(out, "errors", '[');
+    write_count(out, "untracked_groups", (int64_t)sample->health.untracked_groups);
+    write_open(out, "errors", '[');
     for (size_t i = 0; i < sample->health.error_count; i++)
-        put_text(out, NULL, sample->health.errors[i]);
-    buffer_putc(out, ']');
+        write_text(out, NULL, sample->health.errors[i]);
+    write_close(out, ']');
 }
 
 static void put_brokers(struct buffer *out, const struct sample *sample)
 {
-    begin(out, "brokers", '[');
+    write_open(out, "brokers", '[');
     for (size_t i = 0; i < sample->brokers.count; i++) {
-        begin(out, NULL, '{');
-        put_number(out, "id", sample->brokers.items[i].id);
+        write_open(out, NULL, '{');
+        write_count(out, "id", sample->brokers.items[i].id);
         put_text(out, "address", sample->brokers.items[i].address);
         put_text(out, "error", sample->brokers.items[i].error);
-        buffer_putc(out, '}');
+        write_close(out, '}');
     }
-    buffer_putc(out, ']');
+    write_close(out, ']');
 }
 
 static void put_layout(struct buffer *out, const struct sample *sample)
 {
-    begin(out, "partitions", '[');
+    write_open(out, "partitions", '[');
     for (size_t i = 0; i < sample->layout.count; i++) {
-        begin(out, NULL, '[');
-        put_number(out, NULL, sample->layout.partitions[i].leader);
-        put_number(out, NULL, sample->layout.partitions[i].replicas);
-        put_number(out, NULL, sample->layout.partitions[i].in_sync);
-        buffer_putc(out, ']');
+        write_open(out, NULL, '[');
+        write_count(out, NULL, sample->layout.partitions[i].leader);
+        write_count(out, NULL, sample->layout.partitions[i].replicas);
+        write_count(out, NULL, sample->layout.partitions[i].in_sync);
+        write_close(out, ']');
     }
-    buffer_putc(out, ']');
+    write_close(out, ']');
 }
 
 static void put_retention(struct buffer *out, const struct sample *sample)
 {
-    put_number(out, "retention_ms", sample->retention.retention_ms);
+    write_count(out, "retention_ms", sample->retention.retention_ms);
     put_flag(out, "compacted", sample->retention.compacted);
 }
 
@@ -214,20 +177,21 @@ static void put_retention(struct buffer *out, const struct sample *sample)
 static void put_assigned(struct buffer *out, const struct sample_member *member)
 {
     const struct sample_partition *first = member->assigned, *end = first + member->assigned_count;
-    begin(out, "assigned", '{');
+    write_open(out, "assigned", '{');
     for (const struct sample_partition *head = first; head < end; head++) {
         const struct sample_partition *earlier = head;
         while (earlier > first && !text_equal(earlier[-1].topic, head->topic))
             earlier--;
         if (earlier > first)
             continue;
-        begin(out, head->topic, '[');
+        write_key(out, head->topic);
+        write_open(out, NULL, '[');
         for (const struct sample_partition *each = head; each < end; each++)
             if (text_equal(each->topic, head->topic))
-                put_number(out, NULL, each->partition);
-        buffer_putc(out, ']');
+                write_count(out, NULL, each->partition);
+        write_close(out, ']');
     }
-    buffer_putc(out, '}');
+    write_close(out, '}');
 }
 
 static void put_membership(struct buffer *out, const struct sample *sample)
@@ -237,18 +201,18 @@ static void put_membership(struct buffer *out, const struct sample *sample)
     put_text(out, "protocol", membership->protocol);
     if (membership->members_unknown)
         return;
-    begin(out, "members", '[');
+    write_open(out, "members", '[');
     for (size_t i = 0; i < membership->count; i++) {
         const struct sample_member *member = &membership->members[i];
-        begin(out, NULL, '{');
+        write_open(out, NULL, '{');
         put_text(out, "id", member->id);
         put_text(out, "client_id", member->client_id);
         put_text(out, "host", member->host);
         if (member->assigned_count)
             put_assigned(out, member);
-        buffer_putc(out, '}');
+        write_close(out, '}');
     }
-    buffer_putc(out, ']');
+    write_close(out, ']');
 }
 
 static void put_failure(struct buffer *out, const struct sample *sample)
@@ -259,8 +223,8 @@ static void put_failure(struct buffer *out, const struct sample *sample)
 
 static void put_hindsight(struct buffer *out, const struct sample *sample)
 {
-    put_number(out, "done", (int64_t)sample->hindsight.groups_done);
-    put_number(out, "wanted", (int64_t)sample->hindsight.groups_wanted);
+    write_count(out, "done", (int64_t)sample->hindsight.groups_done);
+    write_count(out, "wanted", (int64_t)sample->hindsight.groups_wanted);
     put_text(out, "note", sample->hindsight.note);
 }
 
@@ -269,9 +233,9 @@ static void put_probe_fields(struct buffer *out, const struct probe_field *field
     for (; field->name; field++) {
         const void *value = (const char *)values + field->offset;
         if (!field->is_real) {
-            put_number(out, field->name, *(const int64_t *)value);
+            write_count(out, field->name, *(const int64_t *)value);
         } else if (isfinite(*(const double *)value)) {
-            put_key(out, field->name);
+            write_name(out, field->name);
             buffer_printf(out, "%.9g", *(const double *)value);
         }
     }
@@ -284,35 +248,35 @@ static void put_probe(struct buffer *out, const struct sample *sample)
     put_text(out, "error", report->error);
     put_probe_fields(out, format_probe_report, report);
     put_probe_fields(out, format_probe_figures, &report->overall);
-    begin(out, "brokers", '[');
+    write_open(out, "brokers", '[');
     for (const struct probe_broker *broker = report->brokers; broker < report->brokers + report->broker_count;
          broker++) {
-        begin(out, NULL, '{');
-        put_number(out, "id", broker->id);
-        put_number(out, "partitions", broker->partitions);
+        write_open(out, NULL, '{');
+        write_count(out, "id", broker->id);
+        write_count(out, "partitions", broker->partitions);
         put_flag(out, "sick", broker->sick);
         put_probe_fields(out, format_probe_figures, &broker->figures);
-        buffer_putc(out, '}');
+        write_close(out, '}');
     }
-    buffer_putc(out, ']');
+    write_close(out, ']');
 }
 
 static void put_policy(struct buffer *out, const struct sample *sample)
 {
-    put_number(out, "inactive_after_ms", sample->policy.inactive_after_ms);
-    put_number(out, "delay_floor_ms", sample->policy.delay_floor_ms);
-    begin(out, "overrides", '[');
+    write_count(out, "inactive_after_ms", sample->policy.inactive_after_ms);
+    write_count(out, "delay_floor_ms", sample->policy.delay_floor_ms);
+    write_open(out, "overrides", '[');
     for (size_t i = 0; i < sample->policy.override_count; i++) {
         const struct override *override = &sample->policy.overrides[i];
-        begin(out, NULL, '{');
+        write_open(out, NULL, '{');
         put_text(out, "pattern", override->pattern);
         put_flag(out, "is_regex", override->is_regex);
-        put_number(out, "grace_ms", override->grace_ms);
-        put_number(out, "objective_ms", override->objective_ms);
+        write_count(out, "grace_ms", override->grace_ms);
+        write_count(out, "objective_ms", override->objective_ms);
         put_flag(out, "ignore", override->ignore);
-        buffer_putc(out, '}');
+        write_close(out, '}');
     }
-    buffer_putc(out, ']');
+    write_close(out, ']');
 }
 
 void format_header(struct buffer *out)
@@ -324,7 +288,7 @@ static void begin_line(struct buffer *out, const char *kind, int64_t time_ms)
 {
     buffer_putc(out, '{');
     put_text(out, RECORDING_KIND_KEY, kind);
-    put_number(out, "at_ms", time_ms);
+    write_count(out, "at_ms", time_ms);
 }
 
 void format_sample(struct buffer *out, const struct sample *sample)

@@ -97,7 +97,7 @@ static void a_group_that_gains_a_past_is_judged_afresh(void **state)
     assert_true(group->history_count >= 20);
 
     struct buffer told = {0};
-    story_tell(&told, &(struct story){group, LAUNCH_MS, .utc = true});
+    story_evidence(&told, &(struct story){group, LAUNCH_MS, .utc = true});
     assert_non_null(strstr(told.data, "since 07:35:00 UTC"));
     assert_non_null(strstr(told.data, "worker on host"));
     buffer_free(&told);

@@ -45,7 +45,11 @@ static void assert_sound(const struct group_view *group, int64_t now_ms)
 
     struct buffer words = {0};
     buffer_puts(&words, group->why);
-    story_tell(&words, &(struct story){group, now_ms, .utc = true});
+    struct story story = {group, now_ms, .utc = true};
+    story_evidence(&words, &story);
+    story_reading(&words, &story);
+    story_outlook(&words, &story);
+    story_advice(&words, &story);
     if (strstr(words.data, "nan") || strstr(words.data, "inf") || strstr(words.data, " -"))
         fail_msg("a figure is missing or negative in: %s", words.data);
     buffer_free(&words);

@@ -44,22 +44,21 @@ static bool looks_like_formula(const char *text)
     return *text && strchr("=+-@", *text);
 }
 
-static void put_text(struct buffer *out, const char *text)
+/* It is the safe form that is tested, since that drops a combining mark from before a formula. */
+static void put_text(struct buffer *out, const char *raw)
 {
-    size_t start = out->length;
+    struct buffer safe = {0};
+    text_put_safe(&safe, raw);
+    const char *text = buffer_text(&safe);
+    /* A semicolon separates cells in many locales' spreadsheets. */
+    const char *quote = strpbrk(text, "\",;") ? "\"" : "";
+    buffer_puts(out, quote);
     if (looks_like_formula(text))
         buffer_putc(out, '\'');
-    text_put_safe(out, text);
-    /* A semicolon separates cells in many locales' spreadsheets. */
-    if (!strpbrk(text, "\",;"))
-        return;
-    char *bare = mem_strdup(out->data + start);
-    buffer_truncate(out, start);
-    buffer_putc(out, '"');
-    for (const char *c = bare; *c; c++)
+    for (const char *c = text; *c; c++)
         buffer_repeat(out, *c, *c == '"' ? 2 : 1);
-    buffer_putc(out, '"');
-    free(bare);
+    buffer_puts(out, quote);
+    buffer_free(&safe);
 }
 
 /* Letters, digits, and what else a topic's name may hold after the first of them. */

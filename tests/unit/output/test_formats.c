@@ -193,6 +193,14 @@ static void a_hostile_name_stays_text_in_every_format(void **state)
     }
 }
 
+static void a_combining_mark_does_not_smuggle_a_formula_into_csv(void **state)
+{
+    (void)state;
+    struct buffer out = render(output_csv, scene_new(stalled_group("\u0301=1+1")));
+    assert_has(out.data, ",'=1+1,");
+    buffer_free(&out);
+}
+
 static void assert_check(struct scene *scene, int exit_code, const char *part)
 {
     struct buffer out = {0};
@@ -243,6 +251,7 @@ int main(void)
         cmocka_unit_test(a_cluster_that_is_down_is_not_called_empty),
         cmocka_unit_test(the_note_says_when_where_and_who),
         cmocka_unit_test(a_hostile_name_stays_text_in_every_format),
+        cmocka_unit_test(a_combining_mark_does_not_smuggle_a_formula_into_csv),
         cmocka_unit_test(check_ranks_error_over_warning_over_unknown),
         cmocka_unit_test(check_knows_nothing_of_a_cluster_that_is_down),
     };

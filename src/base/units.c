@@ -186,9 +186,9 @@ struct label units_roughly(double seconds)
         return units_label("%" PRId64 "d", s / 86400);
     if (s >= 3600 && s / 60 % 60 == 0)
         return units_label("%" PRId64 "h", s / 3600);
-    if (s >= 100 && s < 3600)
+    if (s >= 120 && s < 3600)
         return units_label("%" PRId64 "m", s / 60);
-    if (s >= 60 && s < 100)
+    if (s >= 60 && s < 120)
         return units_label("%" PRId64 "s", s);
     return units_duration(seconds);
 }

@@ -30,7 +30,7 @@ struct label units_exact(int64_t count);             /* 258,324 */
 struct label units_rate(double per_second);          /* 0.2, 900, 9.4k */
 struct label units_bytes(int64_t bytes);             /* 512 B, 1.5 MB */
 struct label units_duration(double seconds);         /* <1s, 55s, 14m02s, 5h40m, 3d04h */
-struct label units_roughly(double seconds);          /* 55s, 14m, 5h40m, 3d */
+struct label units_roughly(double seconds);          /* 105s, 14m, 5h40m, 3d */
 struct label units_clock(int64_t time_ms, bool utc); /* 09:47:10 */
 struct label units_date(int64_t time_ms, bool utc);  /* 2023-11-14 09:47:10 */
 

@@ -132,3 +132,8 @@ const char *member_view_name(const struct member_view *member)
 {
     return *member->client_id ? member->client_id : member->id;
 }
+
+const char *member_view_host(const struct member_view *member)
+{
+    return member->host + (*member->host == '/');
+}

@@ -200,3 +200,5 @@ int64_t partition_view_lost(const struct partition_view *partition);
 int64_t partition_view_uncommitted(const struct partition_view *partition);
 /* What people call a member: its client id, else its id. */
 const char *member_view_name(const struct member_view *member);
+/* Without the slash that Kafka puts before an address. */
+const char *member_view_host(const struct member_view *member);

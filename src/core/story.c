@@ -18,7 +18,7 @@ static void put_owner(struct buffer *out, const struct partition_view *partition
     const struct member_view *member = partition->owner ? partition->owner : partition->last_owner;
     buffer_puts(out, phrase_owner(partition));
     if (member && *member->host)
-        buffer_printf(out, " on %s", member->host + (*member->host == '/'));
+        buffer_printf(out, " on %s", member_view_host(member));
 }
 
 static void put_rate(struct buffer *out, double rate)
@@ -143,7 +143,7 @@ static const struct {
                       "Look at broker {b}: its disks, its network and its request queue."},
     [CAUSE_PRODUCER_SURGE] = {"Input rose {f} at {s}. It is {I}/s, and the group reads {O}/s.", NULL},
     [CAUSE_CONSUMER_SLOWDOWN] =
-        {"Output fell to {%} of what it was at {s}, with no rise in input: {O}/s against {I}/s.",
+        {"At {s}, output fell to {%} of what it had been, with no rise in input: {O}/s against {I}/s.",
          "Look for a deploy at that time, or a slow sink."},
     [CAUSE_UNDER_PROVISIONED] = {"Input has exceeded output since {s}: {I}/s against {O}/s.", NULL},
 };
@@ -252,6 +252,8 @@ void story_outlook(struct buffer *out, const struct story *story)
     if (group->eta_seconds >= 0) {
         begin_sentence(out);
         buffer_printf(out, "It will have caught up in ~%s.", units_roughly(group->eta_seconds).text);
+    } else if (group->status == STATUS_BLOCKED) {
+        say(out, story, "It will read on once that transaction ends or times out.");
     } else if (group->never_catches_up && severity_alarms(group->severity)) {
         say(out, story, "As things stand it will not catch up.");
     }

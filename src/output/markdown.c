@@ -90,7 +90,7 @@ static void tell_owner(struct buffer *out, const struct story *story)
     if (member)
         buffer_puts(out, member_view_name(member));
     if (member && member->host && *member->host)
-        buffer_printf(out, " on %s", member->host);
+        buffer_printf(out, " on %s", member_view_host(member));
 }
 
 static void tell_loss(struct buffer *out, const struct story *story)

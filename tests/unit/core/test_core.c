@@ -140,6 +140,25 @@ static void the_past_can_be_looked_at_from_before_the_launch(void **state)
     rig_close(&rig);
 }
 
+static void a_past_alarm_keeps_its_cause_when_the_culprit_has_gone(void **state)
+{
+    (void)state;
+    struct rig rig = rig_open(2);
+    rig_owner(&rig, 0, NULL);
+    const struct group_view *group = NULL;
+    for (int64_t second = 0; second <= 200; second += 2)
+        group = rig_poll(&rig, second * 1000, (int64_t[]){0, 0}, (int64_t[]){100, 900});
+    assert_int_equal(group->worst->partition, 1);
+    rig.partitions = 1;
+    rig_poll(&rig, 202000, ONE(100), ONE(100));
+
+    struct focus *focus = focus_new();
+    focus->at_ms = LAUNCH_MS + 150 * SECOND_MS;
+    assert_int_equal(rig_look(&rig, focus)->cause, CAUSE_NO_CONSUMERS);
+    shared_release(focus);
+    rig_close(&rig);
+}
+
 static void a_chart_has_gaps_where_nothing_is_known(void **state)
 {
     (void)state;
@@ -206,6 +225,7 @@ int main(void)
         cmocka_unit_test(a_group_that_gains_a_past_is_judged_afresh),
         cmocka_unit_test(a_timestamp_counts_unless_our_own_samples_contradict_it),
         cmocka_unit_test(the_past_can_be_looked_at_from_before_the_launch),
+        cmocka_unit_test(a_past_alarm_keeps_its_cause_when_the_culprit_has_gone),
         cmocka_unit_test(a_chart_has_gaps_where_nothing_is_known),
         cmocka_unit_test(the_consumers_own_lag_explains_and_then_lapses),
         cmocka_unit_test(the_probe_can_put_the_blame_on_a_broker),

@@ -6,7 +6,6 @@ import dataclasses
 import functools
 import io
 import subprocess
-import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +14,7 @@ from harness import Cluster, Lagtop, Stage, free_port
 from harness.kafka import CONSUMER_GROUPS_TOOL
 from harness.permissions import AUTHORIZER, allow_again, deny
 from harness.relay import API_NAMES
+from harness.waiting import repeating
 
 from .measure import Cost, median_run, run, say
 
@@ -154,25 +154,14 @@ class Workload:
         stage_groups(self.kafka.bootstrap, range(self.groups, groups), add)
         self.groups = groups
 
-    @contextlib.contextmanager
-    def live(self) -> Iterator[None]:
+    def live(self) -> contextlib.AbstractContextManager[None]:
         """Every ten seconds, a record to each partition and a commit by each group."""
-        stopping = threading.Event()
 
         def churn() -> None:
-            while not stopping.is_set():
-                began = time.monotonic()
-                self.end += 1
-                self.stage.churn(TOPICS, PARTITIONS, self.groups, self.end)
-                stopping.wait(began + CHURN_PERIOD_S - time.monotonic())
+            self.end += 1
+            self.stage.churn(TOPICS, PARTITIONS, self.groups, self.end)
 
-        thread = threading.Thread(target=churn)
-        thread.start()
-        try:
-            yield
-        finally:
-            stopping.set()
-            thread.join()
+        return repeating(churn, CHURN_PERIOD_S)
 
     @contextlib.contextmanager
     def describe_alone(self) -> Iterator[None]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from .terminal import Terminal
-from .waiting import PATIENCE_S
+from .waiting import PATIENCE_S, end_process
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("LAGTOP") or ROOT / "build" / "lagtop").resolve()
@@ -72,8 +72,7 @@ class Process:
         return self.wait()
 
     def close(self) -> None:
-        self.process.kill()
-        self.process.wait()
+        end_process(self.process, signal.SIGTERM)
 
 
 class Lagtop:

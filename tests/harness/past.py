@@ -12,7 +12,6 @@ import bisect
 import contextlib
 import math
 import struct
-import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,6 +19,7 @@ from dataclasses import dataclass, field
 from confluent_kafka import Producer
 
 from .stage import OFFSETS_TOPIC, TIMEOUT_S, Assignment, Stage, offsets_partition
+from .waiting import repeating
 from .wire import array, blob, int32, text
 
 Rate = Callable[[float, int], float]
@@ -225,20 +225,9 @@ class Past:
     @contextlib.contextmanager
     def going_on(self) -> Iterator[None]:
         """Keeps the story going, on a thread. The stage is that thread's meanwhile."""
-        stopping = threading.Event()
-
-        def run() -> None:
-            while not stopping.wait(0.5):
-                self.advance()
-
         self.advance()
-        thread = threading.Thread(target=run, daemon=True)
-        thread.start()
-        try:
+        with repeating(self.advance, 0.5):
             yield
-        finally:
-            stopping.set()
-            thread.join()
 
 
 def stage_incident(stage: Stage, prefix: str = "") -> Past:

@@ -27,7 +27,8 @@ def deny(stage: Stage, kind: str, name: str, operation: str) -> None:
     """As in `deny(stage, "TOPIC", "*", "READ")`. The cluster needs the AUTHORIZER settings."""
     rule = _rule(kind, name, operation, "DENY")
     # A resource that has any rule is no longer open to everyone.
-    for binding in _rule(kind, "*", "ALL", "ALLOW"), rule:
+    everything = "kafka-cluster" if kind == "BROKER" else "*"
+    for binding in _rule(kind, everything, "ALL", "ALLOW"), rule:
         for future in stage.admin.create_acls([AclBinding(*binding)]).values():
             future.result()
     wait_for(lambda: stage.admin.describe_acls(AclBindingFilter(*rule)).result(), "the rule")

@@ -105,7 +105,9 @@ def self_signed(folder: Path) -> tuple[Path, Path]:
 class Webhook(ThreadingHTTPServer):
     """Keeps what is posted. With `refuse_first`, each body is answered with 503 the first time."""
 
-    def __init__(self, refuse_first: bool = False, status: int = 200) -> None:
+    def __init__(
+        self, refuse_first: bool = False, status: int = 200, tls: ssl.SSLContext | None = None
+    ) -> None:
         self.accepted: list[Json] = []
         self.refused: list[Json] = []
         self.headers: list[Message] = []
@@ -124,7 +126,9 @@ class Webhook(ThreadingHTTPServer):
                 pass
 
         super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/hooks/s3cret-path"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/hooks/s3cret-path"
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def __exit__(self, *_: object) -> None:

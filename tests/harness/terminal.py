@@ -1,11 +1,11 @@
 """A real pseudo-terminal with an emulator on its far end: what a person would see and type."""
 
-import contextlib
 import copy
 import fcntl
 import os
 import re
 import select
+import signal
 import struct
 import subprocess
 import termios
@@ -16,7 +16,7 @@ from typing import Any
 
 import pyte
 
-from .waiting import PATIENCE_S, wait_for
+from .waiting import PATIENCE_S, end_process, wait_for
 
 ALTERNATE_SCREEN = 1049
 
@@ -213,8 +213,7 @@ class Terminal:
                 os.close(self._near)
 
     def close(self) -> None:
-        with contextlib.suppress(ProcessLookupError):
-            self.process.kill()
-        self.process.wait()
+        self.resume_reading()
+        end_process(self.process, signal.SIGHUP)
         self.hang_up()
         self._reader.join()

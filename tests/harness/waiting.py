@@ -1,11 +1,17 @@
 """Tests wait for a state, never for a time."""
 
+import contextlib
+import signal
+import subprocess
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 T = TypeVar("T")
 PATIENCE_S = 60.0
+GRACE_S = 10.0
 
 
 def wait_for(
@@ -30,3 +36,35 @@ def wait_for(
             wanted = what() if callable(what) else what
             raise AssertionError(f"waited {timeout:g}s for {wanted}") from failure
         time.sleep(every)
+
+
+@contextlib.contextmanager
+def repeating(work: Callable[[], object], period_s: float, threads: int = 1) -> Iterator[None]:
+    """Does some work in the background throughout a block: at once, and then once a period."""
+    stopping = threading.Event()
+
+    def run() -> None:
+        while not stopping.is_set():
+            began = time.monotonic()
+            work()
+            stopping.wait(began + period_s - time.monotonic())
+
+    with ThreadPoolExecutor(threads) as pool:
+        runs = [pool.submit(run) for _ in range(threads)]
+        try:
+            yield
+        finally:
+            stopping.set()
+    for each in runs:
+        each.result()
+
+
+def end_process(process: "subprocess.Popen[bytes]", how: signal.Signals) -> None:
+    """Asks before it kills, since a sanitizer looks for leaks only at a proper exit."""
+    process.send_signal(how)
+    process.send_signal(signal.SIGCONT)
+    try:
+        process.wait(GRACE_S)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()

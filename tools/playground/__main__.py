@@ -40,7 +40,7 @@ def main() -> None:
         ground.break_things("billing")
         time.sleep(CALM_S)
         ground.break_things()
-        print("All the faults are under way.", flush=True)
+        print("All the faults are under way. Each takes up to a minute to earn its verdict.", flush=True)
         kafka.processes[1].wait()
         sys.exit(f"Kafka has stopped:\n{kafka.log(1)[-2000:]}")
 

@@ -190,8 +190,8 @@ struct client *client_new(const struct cluster_options *cluster, const struct cl
 {
     const struct connection *connection = shared_retain(cluster->connection);
     struct client *client = mem_alloc(sizeof *client);
-    *client =
-        (struct client){NULL, connection, contacts_new(connection), log, .timeout_ms = cluster->timeout_ms};
+    *client = (struct client){NULL, connection, contacts_new(connection), log_retain(log),
+                              .timeout_ms = cluster->timeout_ms};
     rd_kafka_conf_t *conf = conf_build(cluster, spec, error);
     if (conf) {
         attach(client, conf);
@@ -226,6 +226,7 @@ void client_free(struct client *client)
     }
     contacts_free(client->contacts);
     shared_release(client->connection);
+    log_free(client->log);
     free(client);
 }
 

@@ -26,7 +26,7 @@ struct client_spec {
     void *context;
 };
 
-/* Does not block. The client keeps no pointer into `cluster`. */
+/* Does not block. The client keeps no pointer into `cluster`, and retains the log. */
 struct client *client_new(const struct cluster_options *cluster, const struct client_spec *spec,
                           struct log *log, struct error *error);
 /* Can block for as long as a broker is silent: not for the engine's thread. */

@@ -145,11 +145,10 @@ static int serve(struct service *service)
     return recorded ? EXIT_DONE : EXIT_FAILED;
 }
 
-static int send_tests(const struct plan *plan, const struct options *options)
+static int send_tests(const struct plan *plan)
 {
     if (!plan->targets.count)
         return console_complain(EXIT_USAGE, "there is nobody to notify: give --webhook or --email-to");
-    const char *cluster = options->clusters.count ? options->clusters.items[0].name : "test";
     struct clock clock = clock_start();
     int64_t now_ms = clock_now_ms(&clock);
     int exit_code = EXIT_DONE;
@@ -157,7 +156,7 @@ static int send_tests(const struct plan *plan, const struct options *options)
     for (size_t i = 0; i < plan->targets.count; i++) {
         const struct target *target = &plan->targets.items[i];
         struct error error;
-        if (notifier_test(target, cluster, now_ms, &error))
+        if (notifier_test(target, "test", now_ms, &error))
             buffer_printf(&report, "%s: delivered an open and a close\n", target->label);
         else
             exit_code = console_complain(EXIT_FAILED, "%s: %s", target->label, error.text);
@@ -177,7 +176,7 @@ int cmd_serve(const struct options *options)
     if (!serving_load(&service.first, options, &error))
         console_complain(exit_code, "%s", error.text);
     else if (options->serve.test_notification)
-        exit_code = send_tests(service.first.plan, options);
+        exit_code = send_tests(service.first.plan);
     else
         exit_code = serve(&service);
     serving_release(&service.first);

@@ -8,8 +8,8 @@ void sieve_free(struct sieve *sieve)
     vec_free(&sieve->assigned);
 }
 
-/* Remembers whether a group has anything on the topics wanted. One that has nothing anywhere stays as it was.
- */
+/* Whether the sample's group has anything on the topics wanted, given that `kept` of the sample's `had`
+ * partitions are on them. A sample without partitions is judged by the ones before it. */
 static bool concerns_us(struct sieve *sieve, const struct sample *sample, size_t had, size_t kept)
 {
     if (!sample->group || (had == kept && !map_count(&sieve->strangers)))

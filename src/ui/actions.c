@@ -1,6 +1,7 @@
 #include "ui/actions.h"
 
 #include "config/nearest.h"
+#include "config/text_file.h"
 #include "ui/input.h"
 
 #include <string.h>
@@ -72,28 +73,20 @@ static const struct binding *find_key(const struct keymap *keymap, int32_t key)
     return NULL;
 }
 
-static char *trim(char *text)
-{
-    text += strspn(text, " \t");
-    for (size_t length = strlen(text); length && strchr(" \t", text[length - 1]); length--)
-        text[length - 1] = '\0';
-    return text;
-}
-
 static bool bind_key(struct keymap *keymap, char *text, struct error *error)
 {
     char *equals = strrchr(text, '='); /* the last, since the key may be = itself */
     if (!equals)
         return error_set(error, "write it as KEY=ACTION, as in x=quit");
     *equals = '\0';
-    const char *name = trim(text);
+    const char *name = text_trim(text);
     struct binding binding = {.key = input_from_name(name)};
     if (!binding.key)
         return error_set(error, "'%s' is not a key; write a character, or a name like enter, f5 or ctrl-x",
                          name);
     if (binding.key == INPUT_CONTROL('c') || binding.key == INPUT_CONTROL('z'))
         return error_set(error, "%s belongs to the terminal; choose another key", name);
-    if (!action_from_name(trim(equals + 1), &binding.action, error))
+    if (!action_from_name(text_trim(equals + 1), &binding.action, error))
         return false;
     const struct binding *rival = find_key(keymap, binding.key);
     if (rival && rival->action != binding.action)

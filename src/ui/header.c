@@ -29,8 +29,7 @@ static void draw_cluster_mark(struct pen *pen, const struct cluster_view *cluste
         pen_printf(pen, ROLE_UNKNOWN, "%s?", gap);
 }
 
-/* The fewer `cells` for a name, the tighter the tab; with none, one that is not chosen is its number alone.
- */
+/* `cells` is the most that a name may take. With 0, only the chosen tab is named. */
 static void draw_tab(struct pen *pen, size_t number, const struct cluster_view *cluster, bool chosen,
                      int cells)
 {
@@ -193,7 +192,7 @@ static void draw_totals(const struct ui *ui, struct pen *pen, const struct total
     draw_total(pen, "lag ", ROLE_STRONG, marks_lag(totals->lag, totals->lag_complete).text,
                marks_direction(totals->trend));
     if (totals->lag_seconds >= 0)
-        draw_total(pen, "worst ", ROLE_STRONG, marks_behind(totals->lag_seconds, totals->precision).text,
+        draw_total(pen, "worst ", ROLE_STRONG, phrase_behind(totals->lag_seconds, totals->precision).text,
                    " behind");
     if (ui->grid.width >= ROOMY_COLUMNS && totals->in_rate >= 0 && totals->out_rate >= 0) {
         draw_total(pen, "in ", ROLE_STRONG, units_rate(totals->in_rate).text, "/s");

@@ -2,7 +2,6 @@
 
 #include "base/mem.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 #include <utf8proc.h>
@@ -140,17 +139,14 @@ int32_t input_from_name(const char *name)
 
 struct label input_name(int32_t key)
 {
-    struct label name = {0};
-    size_t known = 0;
-    while (known < COUNT_OF(names) && names[known].key != key)
-        known++;
-    if (known < COUNT_OF(names))
-        (void)snprintf(name.text, sizeof name.text, "%s", names[known].name);
-    else if (key >= INPUT_F1)
-        (void)snprintf(name.text, sizeof name.text, "F%d", key - INPUT_F1 + 1);
-    else if (key < ' ')
-        (void)snprintf(name.text, sizeof name.text, "ctrl-%c", 'a' + key - 1);
-    else
-        utf8proc_encode_char(key, (utf8proc_uint8_t *)name.text);
-    return name;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (names[i].key == key)
+            return units_label("%s", names[i].name);
+    if (key >= INPUT_F1)
+        return units_label("F%d", key - INPUT_F1 + 1);
+    if (key < ' ')
+        return units_label("ctrl-%c", 'a' + key - 1);
+    struct label character = {0};
+    utf8proc_encode_char(key, (utf8proc_uint8_t *)character.text);
+    return character;
 }

@@ -10,7 +10,7 @@
 /* A zeroed list is empty and ready. */
 struct list {
     VEC(struct row) rows;
-    VEC(struct ranked) order;
+    VEC(struct rank) order;
     size_t unfiltered; /* rows, had nothing been filtered out */
     int name_cells, status_cells;
 

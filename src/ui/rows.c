@@ -14,7 +14,7 @@ enum {
 struct sorter {
     const struct ordering *ordering;
     const struct row *rows;
-    struct ranked *spare;
+    struct rank *spare;
 };
 
 /* An integer that rises as the key falls. */
@@ -31,7 +31,7 @@ static uint64_t key_of(const struct ordering *ordering, const struct row *row)
 }
 
 /* Stable. A digit that is the same in every key costs nothing, and for counts most are. */
-static void radix_sort(struct ranked *items, struct ranked *spare, size_t count)
+static void radix_sort(struct rank *items, struct rank *spare, size_t count)
 {
     uint64_t differing = 0;
     for (size_t i = 1; i < count; i++)
@@ -50,7 +50,7 @@ static void radix_sort(struct ranked *items, struct ranked *spare, size_t count)
     }
 }
 
-static bool precedes(const struct sorter *sorter, const struct ranked *a, const struct ranked *b)
+static bool precedes(const struct sorter *sorter, const struct rank *a, const struct rank *b)
 {
     const struct row *first = &sorter->rows[a->row], *second = &sorter->rows[b->row];
     bool as_added = a->key && a->key == b->key && first->cluster == second->cluster;
@@ -59,8 +59,8 @@ static bool precedes(const struct sorter *sorter, const struct ranked *a, const 
 }
 
 /* How many of the sorted `items` go before `other`, in time that grows with the log of the answer. */
-static size_t count_preceding(const struct sorter *sorter, const struct ranked *items, size_t count,
-                              const struct ranked *other)
+static size_t count_preceding(const struct sorter *sorter, const struct rank *items, size_t count,
+                              const struct rank *other)
 {
     size_t low = 0, high = 0;
     while (high < count && precedes(sorter, &items[high], other)) {
@@ -80,17 +80,17 @@ static size_t count_preceding(const struct sorter *sorter, const struct ranked *
 
 /* Once shelved, rows are nearly in order, and comparing two means fetching two groups from memory. So, unlike
  * qsort, this leaves ordered halves alone and moves whole runs at a time. */
-static void merge_sort(const struct sorter *sorter, struct ranked *items, size_t count)
+static void merge_sort(const struct sorter *sorter, struct rank *items, size_t count)
 {
     if (count < 2)
         return;
     size_t left_count = count / 2, right_count = count - left_count;
     merge_sort(sorter, items, left_count);
     merge_sort(sorter, items + left_count, right_count);
-    const struct ranked *right = items + left_count;
+    const struct rank *right = items + left_count;
     if (precedes(sorter, right - 1, right))
         return;
-    const struct ranked *left = memcpy(sorter->spare, items, left_count * sizeof *items);
+    const struct rank *left = memcpy(sorter->spare, items, left_count * sizeof *items);
     while (left_count) {
         size_t run = right_count ? count_preceding(sorter, left, left_count, right) : left_count;
         memcpy(items, left, run * sizeof *items);
@@ -103,11 +103,11 @@ static void merge_sort(const struct sorter *sorter, struct ranked *items, size_t
     }
 }
 
-void rows_sort(const struct row *rows, size_t count, const struct ordering *ordering, struct ranked *order)
+void rows_sort(const struct row *rows, size_t count, const struct ordering *ordering, struct rank *order)
 {
     for (size_t i = 0; i < count; i++) {
         uint64_t shelf = ordering->shelved ? (uint64_t)rows[i].shelf : 0;
-        order[i] = (struct ranked){ordering->key ? key_of(ordering, &rows[i]) : shelf, i};
+        order[i] = (struct rank){ordering->key ? key_of(ordering, &rows[i]) : shelf, i};
     }
     struct sorter sorter = {ordering, rows, mem_resize(NULL, count + 1, sizeof *order)};
     radix_sort(order, sorter.spare, count);
@@ -115,7 +115,7 @@ void rows_sort(const struct row *rows, size_t count, const struct ordering *orde
         merge_sort(&sorter, order, count);
     free(sorter.spare);
     for (size_t i = 0; !ordering->key && ordering->inverted && i < count / 2; i++) {
-        struct ranked early = order[i];
+        struct rank early = order[i];
         order[i] = order[count - 1 - i];
         order[count - 1 - i] = early;
     }

@@ -24,10 +24,11 @@ struct ordering {
     bool inverted;
 };
 
-struct ranked {
+/* A row's place in an order. */
+struct rank {
     uint64_t key;
     size_t row;
 };
 
 /* Fills `order`, which has room for `count`. */
-void rows_sort(const struct row *rows, size_t count, const struct ordering *ordering, struct ranked *order);
+void rows_sort(const struct row *rows, size_t count, const struct ordering *ordering, struct rank *order);

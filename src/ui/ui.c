@@ -200,9 +200,7 @@ int64_t ui_staleness_ms(const struct ui *ui, const struct cluster_view *cluster,
 struct label ui_key(const struct ui *ui, enum action action)
 {
     int32_t key = keymap_key(&ui->keymap, action);
-    struct label command;
-    (void)snprintf(command.text, sizeof command.text, ":%s", action_table[action].name);
-    return key ? input_name(key) : command;
+    return key ? input_name(key) : units_label(":%s", action_table[action].name);
 }
 
 void ui_watch(struct ui *ui, const struct cluster_view *cluster, const struct group_view *group)

@@ -112,11 +112,6 @@ void readings_free(struct readings *readings)
     *readings = (struct readings){0};
 }
 
-const struct consumer_reading *readings_of(const struct readings *readings, const char *client_id)
-{
-    return client_id ? map_get(&readings->consumers, client_id) : NULL;
-}
-
 int64_t consumer_reading_lag(const struct consumer_reading *consumer, const char *topic, int32_t partition)
 {
     struct key key = key_of(topic, partition);

@@ -40,8 +40,6 @@ void readings_free(struct readings *readings);
 /* Passes over a series that makes no sense, and fails only at the limit. */
 bool readings_add(struct readings *readings, const struct series *series, struct error *error);
 
-/* Or NULL. */
-const struct consumer_reading *readings_of(const struct readings *readings, const char *client_id);
 int64_t consumer_reading_lag(const struct consumer_reading *consumer, const char *topic, int32_t partition);
 
 /* Reads a page of Prometheus text or a reply of Jolokia, whichever it is. `page` need not end in a NUL.

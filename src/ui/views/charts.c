@@ -73,7 +73,7 @@ void charts_draw_behind(const struct charts *charts, struct rect area)
     const struct figures *now = &charts->now;
     struct grid *grid = &charts->ui->grid;
     struct panel panel = panel_draw(grid, area, "Behind");
-    pen_printf(&panel.title, ROLE_STRONG, "%s ", marks_behind(now->lag_seconds, now->precision).text);
+    pen_printf(&panel.title, ROLE_STRONG, "%s ", phrase_behind(now->lag_seconds, now->precision).text);
     struct series behind = {0};
     if (charts->past)
         behind = (struct series){charts->past->lag_seconds, charts->past->columns};

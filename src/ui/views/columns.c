@@ -60,18 +60,6 @@ struct figures figures_none(void)
                             .eta_seconds = NAN};
 }
 
-static int64_t add_counts(int64_t sum, int64_t part)
-{
-    if (sum < 0 || part < 0)
-        return max64(sum, part);
-    return sum + min64(part, INT64_MAX - sum);
-}
-
-static double add_rates(double sum, double part)
-{
-    return isnan(sum) ? part : isnan(part) ? sum : sum + part;
-}
-
 void figures_add(struct figures *sum, const struct figures *part)
 {
     if (part->severity > sum->severity || (part->severity == sum->severity && part->status < sum->status)) {
@@ -82,11 +70,11 @@ void figures_add(struct figures *sum, const struct figures *part)
         sum->lag_seconds = part->lag_seconds;
         sum->precision = part->precision;
     }
-    sum->lag = add_counts(sum->lag, part->lag);
-    sum->read_lag = add_counts(sum->read_lag, part->read_lag);
+    sum->lag = add_offsets(sum->lag, part->lag);
+    sum->read_lag = add_offsets(sum->read_lag, part->read_lag);
     sum->lag_complete &= part->lag_complete;
-    sum->in_rate = add_rates(sum->in_rate, part->in_rate);
-    sum->out_rate = add_rates(sum->out_rate, part->out_rate);
+    sum->in_rate = add_reals(sum->in_rate, part->in_rate);
+    sum->out_rate = add_reals(sum->out_rate, part->out_rate);
     sum->never_catches_up |= part->never_catches_up;
     if (sum->never_catches_up)
         sum->eta_seconds = NAN;
@@ -230,7 +218,7 @@ static void draw_behind(struct pen *pen, const struct entry *entry)
 {
     const struct figures *figures = &entry->figures;
     pen_right(pen, role_of_alarm(figures->severity, figures->lag_seconds >= 1 ? ROLE_TEXT : ROLE_DIM),
-              marks_behind(figures->lag_seconds, figures->precision).text);
+              phrase_behind(figures->lag_seconds, figures->precision).text);
 }
 
 static double key_behind(const struct entry *entry)

@@ -1,6 +1,5 @@
 /* The first screen: every group, worst first, with the story of the one that is selected. */
 #include "base/text.h"
-
 #include "ui/views/columns.h"
 #include "ui/views/table.h"
 #include "ui/views/verdict.h"
@@ -12,7 +11,6 @@
 enum {
     STORY_LINES = 4,
     CHARTS_NEED_ROWS = 32, /* on a screen this tall, charts keep their place however many groups there are */
-
     VERY_WIDE_COLUMNS = 160,
     LEAST_WHY_CELLS = 24,
     AMPLE_WHY_CELLS = 42,

@@ -72,7 +72,7 @@ static void write_lag(struct pen *pen, const struct page *page)
     }
     verdict_fact(pen, "Behind");
     pen_put(pen, role_of_alarm(partition->severity, ROLE_TEXT),
-            marks_behind(partition->lag_seconds, partition->precision).text);
+            phrase_behind(partition->lag_seconds, partition->precision).text);
     if (partition->eta_seconds >= 0)
         pen_printf(pen, ROLE_INFO, "  catches up in %s", marks_catch_up(partition->eta_seconds, false).text);
 }

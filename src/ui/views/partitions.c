@@ -12,7 +12,6 @@
 enum {
     NUMBER_CELLS = 4, /* "/999" */
     LEAST_OFFSET_CELLS = 10,
-
     HOST_NEEDS_COLUMNS = 150,
 };
 

@@ -301,9 +301,8 @@ static void draw(struct ui *ui, struct page *page, struct rect area)
         panel_say(&ui->grid, panel_draw(&ui->grid, area, "Probe").inside, ROLE_STRONG,
                   "No probe is running here.",
                   "The probe sends small records through every broker and reads them back, to tell a slow "
-                  "Kafka from "
-                  "a slow consumer. Since it writes, it runs only where the config file gives a cluster a "
-                  "probe-topic.");
+                  "Kafka from a slow consumer. Since it writes, it runs only where the config file gives a "
+                  "cluster a probe-topic.");
         return;
     }
     int height = SUMMARY_LINES + panel_rows(&ui->grid);

@@ -218,7 +218,7 @@ static void write_reader(struct pen *pen, const struct reader *reader, int name_
     pen->x = marks_badge_width(STATUS_REBALANCING) + name_cells;
     pen_printf(pen, ROLE_TEXT, "%7s", marks_lag(figures->lag, figures->lag_complete).text);
     pen_printf(pen, role_of_alarm(figures->severity, ROLE_DIM), "%9s behind  ",
-               marks_behind(figures->lag_seconds, figures->precision).text);
+               phrase_behind(figures->lag_seconds, figures->precision).text);
     marks_bar(pen, marks_status_role(figures->status, figures->severity), (double)figures->lag / top,
               pen_room(pen));
 }
@@ -230,7 +230,7 @@ static void draw_topic(struct ui *ui, const struct row *row, struct rect area)
     pen_name(&panel.title, ROLE_STRONG, row->name, pen_room(&panel.title) - 1);
     pen_put(&panel.title, ROLE_DIM, " ");
     size_t count = topic->readers.count;
-    panel_note(&panel, ROLE_DIM, "%s group%s", units_exact((int64_t)count).text, marks_plural(count));
+    panel_note(&panel, ROLE_DIM, "%s group%s", units_exact((int64_t)count).text, phrase_plural(count));
     struct pen pen = pen_at(&ui->grid, panel.inside);
     if (!count)
         return;

@@ -116,12 +116,12 @@ static void draw_figures(struct ui *ui, struct rect area, const struct group_vie
 {
     struct panel panel = panel_draw(&ui->grid, area, "Figures");
     panel_note(&panel, ROLE_DIM, "%s partition%s", units_exact((int64_t)group->partition_count).text,
-               marks_plural(group->partition_count));
+               phrase_plural(group->partition_count));
     struct pen pen = pen_at(&ui->grid, panel.inside);
     write_lag(&pen, group);
     verdict_fact(&pen, "Behind");
     pen_put(&pen, role_of_alarm(group->severity, ROLE_TEXT),
-            marks_behind(group->lag_seconds, group->precision).text);
+            phrase_behind(group->lag_seconds, group->precision).text);
     if (group->lag_seconds >= 1 && group->precision != PRECISION_NONE)
         pen_printf(&pen, ROLE_DIM, "  %s",
                    group->precision == PRECISION_AT_LEAST ? "at least" : precision_name(group->precision));

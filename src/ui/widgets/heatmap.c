@@ -136,7 +136,7 @@ static void draw_now(struct pen *pen, struct band band)
     enum role role = role_of_alarm(worst->severity, ROLE_DIM);
     if (band.first != band.last && severity_alarms(worst->severity))
         pen_printf(pen, role, " /%d", worst->partition);
-    pen_right(pen, role, marks_behind(worst->lag_seconds, worst->precision).text);
+    pen_right(pen, role, phrase_behind(worst->lag_seconds, worst->precision).text);
 }
 
 void heatmap_draw(struct heatmap *heatmap, struct panel *panel, const struct time_axis *axis,

@@ -1,7 +1,6 @@
 #include "ui/widgets/marks.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -91,14 +90,6 @@ struct label marks_lag(int64_t lag, bool complete)
     return units_label("%s%s", complete || lag < 0 ? "" : ">", units_count(lag).text);
 }
 
-struct label marks_behind(double seconds, enum precision precision)
-{
-    bool marked = seconds >= 1 || (seconds >= 0 && precision == PRECISION_AT_LEAST);
-    if (precision == PRECISION_AT_LEAST && seconds < 1)
-        seconds = floor(seconds);
-    return units_label("%s%s", marked ? precision_mark(precision) : "", units_duration(seconds).text);
-}
-
 struct label marks_catch_up(double eta_seconds, bool never)
 {
     if (eta_seconds >= 0)
@@ -115,7 +106,7 @@ struct label marks_read_lag(const struct group_view *group)
 
 struct label marks_span(int64_t span_ms)
 {
-    if (span_ms % HOUR_MS && span_ms % MINUTE_MS == 0 && span_ms < HOUR_MS)
+    if (span_ms % MINUTE_MS == 0 && span_ms < HOUR_MS)
         return units_label("%dm", (int)(span_ms / MINUTE_MS));
     return units_roughly(units_seconds(span_ms));
 }
@@ -125,9 +116,4 @@ const char *marks_direction(const float trend[TREND_POINTS])
     static const float noise = 1.03F, least = 100;
     float now = trend[TREND_POINTS - 1], before = trend[TREND_POINTS - 3];
     return now > before * noise + least ? " ▲" : before > now * noise + least ? " ▼" : "";
-}
-
-const char *marks_plural(size_t count)
-{
-    return count == 1 ? "" : "s";
 }

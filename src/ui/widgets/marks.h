@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "core/snapshot.h"
+#include "output/phrases.h"
 #include "ui/pen.h"
 
 enum role marks_status_role(enum status status, enum severity severity);
@@ -23,12 +24,9 @@ void marks_sparkline(struct pen *pen, enum role role, const float *values, size_
 /* Fills `share` of `cells`, and moves past them all. */
 void marks_bar(struct pen *pen, enum role role, double share, int cells);
 
-struct label marks_lag(int64_t lag, bool complete);                  /* 258k, >7.8k */
-struct label marks_behind(double seconds, enum precision precision); /* 14m02s, ~3s, >1h00m */
-struct label marks_catch_up(double eta_seconds, bool never);         /* ~55s, never, - */
-struct label marks_span(int64_t span_ms);                            /* 30m, 24h */
+struct label marks_lag(int64_t lag, bool complete);          /* 258k, >7.8k */
+struct label marks_catch_up(double eta_seconds, bool never); /* ~55s, never, - */
+struct label marks_span(int64_t span_ms);                    /* 30m, 24h */
 struct label marks_read_lag(const struct group_view *group); /* 1.2k; else of its worst partition, max 90 */
 /* " ▲", " ▼" or "", by the end of a trend. */
 const char *marks_direction(const float trend[TREND_POINTS]);
-/* The plural's s, or nothing. */
-const char *marks_plural(size_t count);

@@ -32,13 +32,10 @@ static struct label axis_label(double value, enum plot_unit unit)
 {
     if (value <= 0)
         return units_label("0");
-    if (unit == PLOT_MILLISECONDS && value < 1000)
-        return units_label("%.0fms", value);
     if (unit == PLOT_COUNT)
         return value >= 1 && value < 10 ? units_label("%.2g", value) : units_rate(value);
-    double seconds = unit == PLOT_SECONDS ? value : value / 1000;
-    return seconds < 3600 && fmod(seconds, 60) == 0 ? marks_span((int64_t)seconds * SECOND_MS)
-                                                    : units_roughly(seconds);
+    return value < 3600 && fmod(value, 60) == 0 ? marks_span((int64_t)value * SECOND_MS)
+                                                : units_roughly(value);
 }
 
 int plot_column(const struct time_axis *axis, int64_t time_ms, int width)

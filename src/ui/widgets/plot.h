@@ -28,7 +28,6 @@ struct time_axis {
 enum plot_unit {
     PLOT_COUNT,
     PLOT_SECONDS,
-    PLOT_MILLISECONDS,
 };
 
 /* A filled area. Its top is at least `least_top`. A `calm` one is of one colour, not a gradient to red. */

@@ -54,6 +54,11 @@ static struct readings parsed(const char *page)
     return readings;
 }
 
+static const struct consumer_reading *readings_of(const struct readings *readings, const char *client_id)
+{
+    return map_get(&readings->consumers, client_id);
+}
+
 static int64_t lag(const struct readings *readings, const char *client, const char *topic, int32_t partition)
 {
     assert_non_null(readings_of(readings, client));

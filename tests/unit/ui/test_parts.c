@@ -154,7 +154,7 @@ TEST(shelves_are_a_short_cut_that_never_changes_the_order)
     for (size_t count = 0; count < 200; count++) {
         int values[200];
         struct row rows[200] = {0};
-        struct ranked order[200];
+        struct rank order[200];
         for (size_t i = 0; i < count; i++) {
             values[i] = rand_r(&seed) % 20;
             rows[i] = (struct row){.item = &values[i], .shelf = values[i] % 2 ? 20 - values[i] : 0};

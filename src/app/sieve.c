@@ -20,6 +20,8 @@ static bool concerns_us(struct sieve *sieve, const struct sample *sample, size_t
     else if (had && (sample->kind != SAMPLE_COMMITS || sample->offsets.scope == SCOPE_WHOLE))
         map_put(&sieve->strangers, key, sieve);
     bool is_stranger = map_get(&sieve->strangers, key) != NULL;
+    if (sample->kind == SAMPLE_GROUP_GONE)
+        map_remove(&sieve->strangers, key);
     free(key);
     return !is_stranger;
 }

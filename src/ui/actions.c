@@ -128,6 +128,8 @@ void keymap_free(struct keymap *keymap)
 enum action keymap_action(const struct keymap *keymap, int32_t key)
 {
     const struct binding *binding = find_key(keymap, key);
+    if (!binding)
+        binding = find_key(keymap, input_usual_meaning(key));
     return binding ? binding->action : ACTION_NONE;
 }
 

@@ -57,12 +57,15 @@ static void choose_cluster(struct ui *ui, const char *name)
 static void open_named(struct ui *ui, const char *name, bool topic)
 {
     struct place place = find_named(ui, name, topic);
-    if (!*name || !place.cluster) {
-        ui_say(ui, ROLE_WARN, "There is no %s '%s' in view", topic ? "topic" : "group", name);
-        return;
+    const char *what = topic ? "topic" : "group";
+    if (!*name) {
+        ui_say(ui, ROLE_WARN, "Write :%s NAME; tab completes it", what);
+    } else if (!place.cluster) {
+        ui_say(ui, ROLE_WARN, "There is no %s '%s' in view", what, name);
+    } else {
+        ui_unwind(ui, 1);
+        ui_open(ui, topic ? &view_groups : &view_group, place);
     }
-    ui_unwind(ui, 1);
-    ui_open(ui, topic ? &view_groups : &view_group, place);
 }
 
 static void open_group(struct ui *ui, const char *name)
@@ -86,8 +89,11 @@ static int64_t parse_time_of_day(const char *text, int64_t latest_ms)
     const char *rest = strptime(text, strlen(text) > strlen("09:40") ? "%H:%M:%S" : "%H:%M", &fields);
     if (!rest || *rest)
         return 0;
-    int64_t time_ms = (int64_t)mktime(&fields) * SECOND_MS;
-    return time_ms > latest_ms ? time_ms - DAY_MS : time_ms;
+    fields.tm_isdst = -1; /* the clocks may have been changed since */
+    struct tm day_before = fields;
+    day_before.tm_mday--;
+    time_t today = mktime(&fields);
+    return (int64_t)(today > latest ? mktime(&day_before) : today) * SECOND_MS;
 }
 
 static void go_to(struct ui *ui, const char *when)

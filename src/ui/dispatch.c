@@ -193,7 +193,7 @@ void ui_input(struct ui *ui, struct input input)
     mem_replace(&ui->message, NULL);
     enum action action = keymap_action(&ui->keymap, input.key);
     if (ui->prompt)
-        prompt_input(ui, input.key);
+        prompt_input(ui, input_usual_meaning(input.key));
     else if (input.key == INPUT_CLICK)
         click(ui, input);
     else if (action)

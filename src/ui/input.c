@@ -102,10 +102,6 @@ static size_t decode_character(const char *bytes, size_t length, bool complete, 
         input->key = INPUT_NONE;
         return complete || length >= 4 ? 1 : 0;
     }
-    if (input->key == '\n')
-        input->key = INPUT_ENTER;
-    if (input->key == '\b')
-        input->key = INPUT_BACKSPACE;
     return (size_t)taken;
 }
 
@@ -118,6 +114,11 @@ size_t input_decode(const char *bytes, size_t length, bool complete, struct inpu
         return decode_character(bytes, length, complete, input);
     size_t taken = decode_sequence(bytes, length, input);
     return !taken && complete ? length : taken;
+}
+
+int32_t input_usual_meaning(int32_t key)
+{
+    return key == INPUT_CONTROL('j') ? INPUT_ENTER : key == INPUT_CONTROL('h') ? INPUT_BACKSPACE : key;
 }
 
 int32_t input_from_name(const char *name)

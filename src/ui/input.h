@@ -38,6 +38,8 @@ struct input {
 /* Reads one key from `length` (at least 1) bytes and returns how many it took: 0 if they may be the start
  * of a longer sequence. With `complete`, no more are coming, and it always takes some. */
 size_t input_decode(const char *bytes, size_t length, bool complete, struct input *input);
+/* Some terminals send Ctrl-J for Enter and Ctrl-H for Backspace. Any other key means itself. */
+int32_t input_usual_meaning(int32_t key);
 
 /* "j", "enter", "ctrl-f", "f1". INPUT_NONE for what is not a key's name. */
 int32_t input_from_name(const char *name);

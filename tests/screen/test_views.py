@@ -196,6 +196,14 @@ def test_time_can_be_stepped_back_and_the_span_changed(replay):
     assert "PAUSED" not in terminal.text()
 
 
+def test_a_time_of_day_is_found_across_a_change_of_the_clocks(lagtop, recording):
+    """Summer time begins at 22:00 UTC, when the clocks go from 22:00 to 23:00."""
+    terminal = lagtop.terminal("replay", recording, "--speed", 0, env={"TZ": "AAA0BBB,J318/22,J360"})
+    terminal.wait_for("23:13:20")
+    terminal.type(":goto 21:55\r")
+    terminal.wait_for(row("PAUSED", "21:55:00", "-18m"))
+
+
 def test_commands_complete_and_a_wrong_one_is_named(replay):
     terminal = replay()
     terminal.type(":gro\t\tsh\t\r")

@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "base/units.h"
+#include "config/ca_file.h"
 
 #include <stdlib.h>
 
@@ -36,6 +37,9 @@ struct endpoint *endpoint_new(struct transfers *transfers, struct url url, int64
     curl_easy_setopt(easy, CURLOPT_MAXFILESIZE, (long)ENDPOINT_MAX_BYTES);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_bytes);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, endpoint);
+    const char *ca_file = ca_file_choose(NULL);
+    if (ca_file)
+        curl_easy_setopt(easy, CURLOPT_CAINFO, ca_file);
     return endpoint;
 }
 

@@ -122,18 +122,35 @@ static const struct witness *find_witness(const struct round *round, const struc
     return best;
 }
 
+/* It lasts until the next call. */
+static const char *key_of(struct round *round, const struct sample_offset *lag)
+{
+    buffer_truncate(&round->key, 0);
+    buffer_printf(&round->key, "%d/%s", lag->partition, lag->topic);
+    return round->key.data;
+}
+
 /* Adds the lag if it is known or once was. Returns whether that is so for the first time. */
 static bool add_lag(struct round *round, struct memory *memory, struct sample_offset lag, bool always)
 {
-    buffer_truncate(&round->key, 0);
-    buffer_printf(&round->key, "%d/%s", lag.partition, lag.topic);
-    bool remembered = map_get(&memory->partitions, round->key.data);
+    const char *key = key_of(round, &lag);
+    bool remembered = map_get(&memory->partitions, key);
     if (!remembered && !always && lag.offset == UNKNOWN)
         return false;
     if (!remembered)
-        map_put(&memory->partitions, round->key.data, memory);
+        map_put(&memory->partitions, key, memory);
     vec_push(&round->lags, lag);
     return !remembered;
+}
+
+/* A group that subscribes by a pattern may outlive any number of topics. */
+static void forget_departed(struct round *round, struct memory *memory)
+{
+    if (map_count(&memory->partitions) == round->lags.count)
+        return;
+    map_free(&memory->partitions, NULL);
+    vec_each(lag, &round->lags)
+        map_put(&memory->partitions, key_of(round, lag), memory);
 }
 
 static void join_group(struct round *round, const struct group_view *group, struct memory *memory)
@@ -160,6 +177,7 @@ static void join_group(struct round *round, const struct group_view *group, stru
             .topic = group->partitions->topic, .partition = UNKNOWN, .offset = lag_max};
         is_news |= add_lag(round, memory, most, false);
     }
+    forget_departed(round, memory);
     struct sample_offsets lags = {.items = round->lags.items, .count = round->lags.count};
     if (lags.count)
         round->input->emit(round->input->context, group->name, lags, is_news);

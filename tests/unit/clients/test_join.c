@@ -118,6 +118,17 @@ static void a_group_that_is_closed_has_not_fallen_silent(void **state)
     assert_string_equal(joined(scene, NULL, 0), "");
 }
 
+static void a_partition_that_leaves_its_group_is_forgotten(void **state)
+{
+    struct scene *scene = *state;
+    struct report report = {"10.0.0.1", false, 5};
+    assert_string_equal(joined(scene, &report, 1), "a=5! ");
+    scene->partitions[0].topic = "another";
+    assert_string_equal(joined(scene, NULL, 0), "");
+    scene->partitions[0].topic = "t";
+    assert_string_equal(joined(scene, NULL, 0), "");
+}
+
 #define IN_SCENE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
@@ -127,6 +138,7 @@ int main(void)
         IN_SCENE(the_owners_own_host_outranks_an_earlier_owners),
         IN_SCENE(a_client_falls_silent_when_its_page_or_its_membership_goes),
         IN_SCENE(a_group_that_is_closed_has_not_fallen_silent),
+        IN_SCENE(a_partition_that_leaves_its_group_is_forgotten),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -38,7 +38,7 @@ TEST(a_sequence_is_one_key_however_it_is_split)
         {"é", 0xe9},
         {"\033[<65;3;4M", INPUT_DOWN},
         {"\033[99999999999~", INPUT_NONE},
-        {"\n", INPUT_ENTER},
+        {"\r", INPUT_ENTER},
         {"\033[?62;4c", INPUT_NONE},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -67,6 +67,20 @@ TEST(every_action_has_a_key_of_its_own_that_can_be_named)
             named++;
     }
     assert_int_equal(keymap.bindings.count, named);
+    keymap_free(&keymap);
+}
+
+TEST(ctrl_j_and_ctrl_h_are_enter_and_backspace_until_they_are_bound)
+{
+    struct keymap keymap = {0};
+    struct error error;
+    struct input line_feed, back_space;
+    input_decode("\n", 1, true, &line_feed);
+    input_decode("\b", 1, true, &back_space);
+    assert_true(keymap_load(&keymap, &(struct strings){(char *[]){"ctrl-j=down"}, 1, 1}, &error));
+    assert_int_equal(keymap_action(&keymap, line_feed.key), ACTION_DOWN);
+    assert_int_equal(keymap_action(&keymap, INPUT_ENTER), ACTION_OPEN);
+    assert_int_equal(keymap_action(&keymap, back_space.key), ACTION_BACK);
     keymap_free(&keymap);
 }
 
@@ -307,6 +321,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sequence_is_one_key_however_it_is_split),
         cmocka_unit_test(every_action_has_a_key_of_its_own_that_can_be_named),
+        cmocka_unit_test(ctrl_j_and_ctrl_h_are_enter_and_backspace_until_they_are_bound),
         cmocka_unit_test(a_bad_binding_is_refused_with_its_cure),
         cmocka_unit_test(a_pattern_has_smart_case_negation_and_a_limit),
         cmocka_unit_test(a_list_sorts_stably_with_unknowns_last_and_keeps_its_selection),

@@ -113,7 +113,7 @@ static void set_span(struct ui *ui, const char *text)
     int64_t span_ms = 0;
     struct error ignored;
     if (units_parse_duration(text, &span_ms, &ignored) && span_ms >= MINUTE_MS && span_ms <= DAY_MS)
-        ui->span_ms = span_ms;
+        ui_choose_span(ui, span_ms);
     else
         ui_say(ui, ROLE_WARN, "'%s' is not a span; write a duration from 1m to 24h", text);
 }
@@ -134,7 +134,7 @@ const struct colon_command colon_commands[] = {
     {"group", "NAME", "open a group", open_group, suggest_group},
     {"topic", "NAME", "who reads a topic", open_topic, suggest_topic},
     {"goto", "TIME", "-10m, 09:40 or now", go_to, NULL},
-    {"span", "DURATION", "from 1m to 24h", set_span, NULL},
+    {"span", "LENGTH", "from 1m to 24h", set_span, NULL},
     {"save", "FILE", "save the note there", save_note, NULL},
     {"q", "", "quit", quit, NULL},
     {0},

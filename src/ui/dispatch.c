@@ -1,15 +1,13 @@
 /* From a key to what it does, where no view has a use of its own for it. */
 #include "base/text.h"
 #include "ui/prompt.h"
+#include "ui/span.h"
 #include "ui/ui.h"
 #include "ui/views/views.h"
 
 enum {
     STEPS_PER_SPAN = 30
 };
-
-static const int64_t spans_ms[] = {5 * MINUTE_MS, 15 * MINUTE_MS, 30 * MINUTE_MS, HOUR_MS,
-                                   3 * HOUR_MS,   6 * HOUR_MS,    12 * HOUR_MS,   DAY_MS};
 
 static const struct view *const screens[ACTION_COUNT] = {
     [ACTION_CLUSTERS] = &view_clusters, [ACTION_TOPICS] = &view_topics, [ACTION_EVENTS] = &view_events,
@@ -67,13 +65,7 @@ static void step_time(struct ui *ui, enum action action)
 
 static void step_span(struct ui *ui, enum action action)
 {
-    for (size_t i = 0; i < COUNT_OF(spans_ms); i++) {
-        int64_t span_ms = spans_ms[action == ACTION_LONGER ? i : COUNT_OF(spans_ms) - 1 - i];
-        if (action == ACTION_LONGER ? span_ms > ui->span_ms : span_ms < ui->span_ms) {
-            ui->span_ms = span_ms;
-            return;
-        }
-    }
+    ui_choose_span(ui, (action == ACTION_LONGER ? span_longer : span_shorter)(ui->span_ms));
 }
 
 static void show_groups(struct ui *ui, enum action action)

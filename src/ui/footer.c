@@ -6,6 +6,7 @@ enum {
     FOOTER_NEEDS_ROWS = 5,
     HINT_GAP = 2,
     LONGEST_CRUMB = 28,
+    THREE_NAMES_NEED_COLUMNS = 120,
 };
 
 static void draw_crumb(struct pen *pen, const char *text, int cells)
@@ -19,13 +20,17 @@ static void draw_crumbs(const struct ui *ui, const struct page *page, struct pen
 {
     const struct place *place = &page->place;
     const char *cluster = place->cluster ? place->cluster : ui_cluster(ui) ? ui_cluster(ui)->name : "all";
-    int cells = min_int(LONGEST_CRUMB, pen->area.width / (place->group && place->topic ? 8 : 5));
-    draw_crumb(pen, cluster, cells);
+    bool of_partition = place->group && place->topic;
+    /* The cluster gives way to the group and the topic, if the header names it anyway. */
+    bool with_cluster = !of_partition || !ui_cluster(ui) || pen->area.width >= THREE_NAMES_NEED_COLUMNS;
+    int cells = min_int(LONGEST_CRUMB, pen->area.width / (of_partition && with_cluster ? 7 : 5));
+    if (with_cluster)
+        draw_crumb(pen, cluster, cells);
     if (place->group)
         draw_crumb(pen, place->group, cells);
     if (place->topic)
         draw_crumb(pen, place->topic, cells);
-    if (place->group && place->topic)
+    if (of_partition)
         pen_printf(pen, ROLE_TITLE, "/%d", place->partition);
     if (!place->group || (page->view->draw != view_group.draw && page->view != &view_partition))
         draw_crumb(pen, page->view->name, LONGEST_CRUMB);
@@ -48,7 +53,7 @@ static int hint_width(struct ui *ui, enum action action)
 static bool is_of_use(const struct ui *ui, enum action action)
 {
     if (action == ACTION_RECORD || action == ACTION_TOP_KEYS)
-        return !ui->options->ui.no_peek;
+        return !peek_objection(ui, NULL);
     if (action == ACTION_NEXT_CLUSTER)
         return ui->snapshot->cluster_count > 1;
     return action != ACTION_NONE;

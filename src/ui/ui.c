@@ -3,12 +3,14 @@
 #include "base/shared.h"
 #include "base/text.h"
 #include "ui/frame.h"
+#include "ui/span.h"
 #include "ui/views/views.h"
 
 #include <string.h>
 
-#define DEFAULT_SPAN_MS (30 * MINUTE_MS)
 #define MESSAGE_MS (6 * SECOND_MS)
+/* By then hindsight has said whether more history is coming. */
+#define LAUNCH_MS (10 * SECOND_MS)
 /* A quiet group may rightly go half a minute between reads. */
 #define FRESH_MS (35 * SECOND_MS)
 
@@ -26,7 +28,8 @@ struct ui *ui_new(const struct options *options, const struct dashboard_link *li
                       .link = link,
                       .log = log,
                       .snapshot = shared_new(sizeof(struct snapshot), NULL),
-                      .span_ms = options->ui.span_ms ? options->ui.span_ms : DEFAULT_SPAN_MS};
+                      .span_ms = options->ui.span_ms,
+                      .span_chosen = options->ui.span_ms != SPAN_DEFAULT_MS};
     vec_push(&ui->pages, page_open(&view_groups, (struct place){0}));
     if (keymap_load(&ui->keymap, &options->ui.bindings, error))
         return ui;
@@ -76,6 +79,19 @@ static bool is_present(const struct snapshot *snapshot)
     return snapshot->time_ms >= snapshot->latest_ms;
 }
 
+/* Two minutes of history in a chart of thirty would be a sliver at its edge. */
+static void fit_span(struct ui *ui, const struct snapshot *snapshot)
+{
+    int64_t known_ms = snapshot->latest_ms - snapshot->earliest_ms;
+    if (ui->span_chosen || ui->at_ms || known_ms < LAUNCH_MS)
+        return;
+    int64_t fitting_ms = min64(span_longer(known_ms), SPAN_DEFAULT_MS);
+    for (size_t i = 0; i < snapshot->cluster_count; i++)
+        if (snapshot->clusters[i]->hindsight_done < snapshot->clusters[i]->hindsight_wanted)
+            fitting_ms = max64(fitting_ms, ui->span_ms);
+    ui->span_ms = fitting_ms;
+}
+
 void ui_take_snapshot(struct ui *ui, const struct snapshot *snapshot)
 {
     if (ui->options->ui.bell && is_present(ui->snapshot) && is_present(snapshot))
@@ -84,6 +100,7 @@ void ui_take_snapshot(struct ui *ui, const struct snapshot *snapshot)
     /* The demo has one of every incident, and all of them at once make a poor introduction. */
     if (ui->options->command == COMMAND_DEMO && !ui->snapshot->cluster_count && snapshot->cluster_count > 1)
         mem_replace(&ui->scope, snapshot->clusters[0]->name);
+    fit_span(ui, snapshot);
     shared_release(ui->snapshot);
     ui->snapshot = snapshot;
     outdate_pages(ui);
@@ -147,6 +164,12 @@ void ui_travel(struct ui *ui, int64_t time_ms)
     ui->at_ms = max64(time_ms, max64(snapshot->earliest_ms, 1));
     if (time_ms < snapshot->earliest_ms)
         ui_say(ui, ROLE_WARN, "History begins at %s", units_clock(snapshot->earliest_ms, false).text);
+}
+
+void ui_choose_span(struct ui *ui, int64_t span_ms)
+{
+    ui->span_ms = span_ms;
+    ui->span_chosen = true;
 }
 
 void ui_say(struct ui *ui, enum role role, const char *format, ...)

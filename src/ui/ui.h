@@ -31,6 +31,7 @@ struct ui {
     const struct snapshot *snapshot; /* never NULL: an empty one stands in for the first */
     char *scope;                     /* the cluster whose tab is chosen; NULL for all */
     int64_t at_ms, span_ms;          /* as in a focus */
+    bool span_chosen;                /* by the user; else the span is fitted to a short history */
     VEC(struct page *) pages;        /* the list of groups first, the one on screen last */
 
     struct focus *wanted;             /* by the frame being drawn */
@@ -71,6 +72,7 @@ void ui_act(struct ui *ui, enum action action);
 void ui_set_scope(struct ui *ui, const char *cluster);
 /* Shows the state at a time; at 0, or at any time that has not passed yet, now. */
 void ui_travel(struct ui *ui, int64_t time_ms);
+void ui_choose_span(struct ui *ui, int64_t span_ms);
 void ui_say(struct ui *ui, enum role role, const char *format, ...) __attribute__((format(printf, 3, 4)));
 /* `text` is safe to show already. False if it is too long for a terminal to take. */
 bool ui_copy(struct ui *ui, const char *text);

@@ -74,6 +74,11 @@ def thousand_partitions(second):
         yield {"cluster": "prod", "topics": [topic("wide", 1000, second)], "groups": [wide]}
 
 
+def young(second):
+    if second >= SECONDS - 120:
+        yield from shop(second)
+
+
 def no_groups(_second):
     yield {"cluster": "bare", "topics": [], "groups": []}
 

@@ -44,6 +44,15 @@ def test_records_keys_the_probe_and_read_lag(lagtop):
     assert key not in (lagtop.home / "session.jsonl").read_text()
 
 
+@pytest.mark.parametrize("keys", ["", "\r", "\rb", "\re"], ids=["groups", "group", "roll-up", "events"])
+def test_the_advice_names_the_key_that_follows_it(lagtop, keys):
+    terminal = demo(lagtop, "--bind", "x=record", columns=200, rows=55)
+    terminal.type(keys)
+    terminal.wait_for("x shows the record")
+    terminal.press("x")
+    terminal.wait_for("The record it waits on")
+
+
 def test_no_peek_reads_no_record(replay):
     terminal = replay("--no-peek")
     terminal.press("Enter", "Enter", "r")

@@ -133,6 +133,7 @@ def test_the_log_and_the_help_open_and_close_on_their_keys(replay):
     terminal = replay(columns=120, rows=35)
     terminal.press("L")
     terminal.wait_for(row("info", "TERM=xterm-256color"))
+    terminal.wait_for("no trouble")
     terminal.press("L", "?")
     terminal.wait_for(row("j down", "down a row"))
     terminal.press("G")
@@ -194,6 +195,22 @@ def test_time_can_be_stepped_back_and_the_span_changed(replay):
     terminal.wait_for(row("STALLED", "billing", "42k"))
     terminal.wait_for("last 1h")
     assert "PAUSED" not in terminal.text()
+
+
+def test_the_charts_fit_a_short_history_until_a_span_is_chosen(replay):
+    terminal = replay(story=shop.young)
+    terminal.wait_for("last 5m")
+    terminal.type("+j")
+    terminal.wait_for("last 15m")
+    replay("--span", "1h", story=shop.young).wait_for("last 1h")
+
+
+def test_a_small_screen_names_a_partitions_group_and_the_commands_that_do_not_fit(replay):
+    terminal = replay(rows=22)
+    terminal.type("2\r\r")
+    terminal.wait_for("Skip that record")
+    assert terminal.lines()[-1].startswith(" billing › orders/2")
+    assert "--reset-offsets" not in terminal.text() and "r record" not in terminal.text()
 
 
 def test_a_time_of_day_is_found_across_a_change_of_the_clocks(lagtop, recording):

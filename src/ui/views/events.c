@@ -172,6 +172,14 @@ static void draw_timeline(struct ui *ui, const struct page *page, const struct r
     plot_time_axis(&ui->grid, rect_cut_top(&area, 1), &axis);
 }
 
+/* NULL if no event is selected, or it is of no group that is still there. */
+static const struct group_view *selected_group(const struct page *page)
+{
+    const struct row *row = list_selected(&page->list);
+    const struct event *event = row ? row->item : NULL;
+    return event && event->group ? cluster_view_group(row->cluster, event->group) : NULL;
+}
+
 static void draw(struct ui *ui, struct page *page, struct rect area)
 {
     const struct row *lanes[MAX_LANES];
@@ -181,9 +189,7 @@ static void draw(struct ui *ui, struct page *page, struct rect area)
     if (count)
         draw_timeline(ui, page, lanes, count, rect_cut_top(&area, (int)count + edges));
     const struct row *row = list_selected(&page->list);
-    const struct event *event = row ? row->item : NULL;
-    const struct group_view *group =
-        event && event->group ? cluster_view_group(row->cluster, event->group) : NULL;
+    const struct group_view *group = selected_group(page);
     int spare = area.height - table_height(ui, page);
     if (group && !page->wide && spare >= STORY_LINES) {
         ui_watch(ui, row->cluster, group);
@@ -198,9 +204,10 @@ static void draw(struct ui *ui, struct page *page, struct rect area)
 static bool act(struct ui *ui, struct page *page, enum action action)
 {
     const struct row *row = list_selected(&page->list);
-    const struct event *event = row ? row->item : NULL;
-    if (action != ACTION_OPEN || !event || !*row->name)
-        return false;
+    const struct group_view *group = selected_group(page);
+    if (action != ACTION_OPEN || !row || !*row->name)
+        return group && peek_act(ui, action, row->cluster, group, group->worst);
+    const struct event *event = row->item;
     struct place place = {row->cluster->name, event->group, event->group ? NULL : event->topic, 0};
     return ui_open(ui, event->group ? &view_group : &view_groups, place) != NULL;
 }

@@ -104,8 +104,9 @@ static void draw_table(struct ui *ui, struct page *page, struct rect area)
 static void draw_heatmap(struct page *page, const struct charts *charts, struct rect area)
 {
     struct state *state = page->state;
-    struct panel panel = panel_draw(
-        &charts->ui->grid, area, area.width > 2 * CHARTS_LEAST_COLUMNS ? "Behind, by partition" : "Heatmap");
+    struct panel panel =
+        panel_draw(&charts->ui->grid, area,
+                   area.width > 2 * CHARTS_LEAST_COLUMNS ? "Behind, by partition" : "By partition");
     heatmap_draw(&state->heatmap, &panel, &charts->axis, charts->past, page->group, selected_partition(page));
 }
 
@@ -195,8 +196,10 @@ static bool act(struct ui *ui, struct page *page, enum action action)
         ui_open(ui, &view_partition, place_of(page->cluster, page->group, partition));
     else if (action == ACTION_OPEN && row)
         list_by(page, BY_PARTITION, row->item);
+    else if (!page->group)
+        return false;
     else
-        return peek_act(ui, action, page->cluster, page->group, partition);
+        return peek_act(ui, action, page->cluster, page->group, partition ? partition : page->group->worst);
     return true;
 }
 

@@ -4,12 +4,11 @@
 #include "ui/widgets/marks.h"
 #include "ui/widgets/panel.h"
 
-#include <string.h>
-
 enum {
-    KEY_CELLS = 15,
+    KEY_CELLS = 14,
     NARROW_COLUMN = 39,
     WIDE_COLUMN = 58, /* has room for each action's name too */
+    AMPLE_COLUMN = 68,
     MAX_COLUMNS = 3,
 };
 
@@ -32,10 +31,32 @@ static const struct {
     [STATUS_INACTIVE] = {SEVERITY_OK, "a leftover"},
 };
 
-static const char *const terms[][2] = {
-    {"LAG", "end offset less commit"},      {"READ LAG", "as the clients report it"},
-    {"BEHIND", "age of the oldest unread"}, {"CATCH-UP", "time until it drains"},
-    {"SKEW", "each partition's lag"},       {"~  >  -", "about; at least; unknown"},
+/* A word or a mark, and its meaning. A NULL word ends a list of them. */
+struct term {
+    const char *word, *meaning;
+};
+
+static const struct term figures[] = {
+    {"LAG", "end offset less commit"},
+    {"READ LAG", "as the clients report it"},
+    {"BEHIND", "age of the oldest unread"},
+    {"CATCH-UP", "time until it drains"},
+    {"SKEW", "each partition's lag"},
+    {"~  >  -", "about; at least; unknown"},
+    {0},
+};
+
+static const struct term marks[] = {
+    {"●3", "groups in trouble"},  {"▲", "an event, on a time axis"},        {"┊", "when the trouble began"},
+    {"·", "unknown, in a trend"}, {"a dim row", "old figures; a leftover"}, {0},
+};
+
+static const struct term filters[] = {
+    {"pay", "names that hold it"},
+    {"stalled", "a whole status"},
+    {"^(eu|us)-", "a regular expression"},
+    {"!test", "all the others"},
+    {0},
 };
 
 static void write_heading(struct pen *pen, const char *heading)
@@ -87,12 +108,12 @@ static void write_statuses(struct pen *pen)
     }
 }
 
-static void write_terms(struct pen *pen)
+static void write_terms(struct pen *pen, const char *heading, const struct term *terms)
 {
-    write_heading(pen, "Figures");
-    for (size_t i = 0; i < COUNT_OF(terms); i++, pen_newline(pen)) {
-        pen_put(pen, ROLE_STRONG, terms[i][0]);
-        write_meaning(pen, terms[i][1]);
+    write_heading(pen, heading);
+    for (const struct term *term = terms; term->word; term++, pen_newline(pen)) {
+        pen_put(pen, ROLE_STRONG, term->word);
+        write_meaning(pen, term->meaning);
     }
 }
 
@@ -103,20 +124,19 @@ static struct pen *next_section(struct pen *pens, int count)
     for (int i = 1; i < count; i++)
         if (pens[i].y < shortest->y)
             shortest = &pens[i];
+    pen_newline(shortest);
     return shortest;
 }
 
-/* Returns the lines of the longest column. */
-static int write_help(struct ui *ui, struct pen whole)
+/* Returns the lines of the longest of `count` columns. */
+static int write_help(struct ui *ui, struct pen whole, int count)
 {
-    static void (*const others[])(struct pen *) = {write_commands, write_statuses, write_terms};
-    int width = whole.area.width,
-        count = clamp_int(width / (width >= 2 * WIDE_COLUMN ? WIDE_COLUMN : NARROW_COLUMN), 1, MAX_COLUMNS);
     struct pen pens[MAX_COLUMNS];
     for (int i = 0; i < count; i++) {
         pens[i] = whole;
-        pens[i].area.x += i * width / count;
-        pens[i].area.width = width / count;
+        pens[i].area.x += i * whole.area.width / count;
+        pens[i].area.width = whole.area.width / count;
+        pens[i].y--; /* so that no column begins with its blank line */
     }
     for (enum action action = ACTION_NONE + 1; action < ACTION_COUNT;) {
         struct pen *pen = next_section(pens, count);
@@ -124,25 +144,38 @@ static int write_help(struct ui *ui, struct pen whole)
         do
             write_action(ui, pen, action++);
         while (action < ACTION_COUNT && !action_table[action].section);
-        pen_newline(pen);
     }
-    for (size_t i = 0; i < COUNT_OF(others); i++) {
-        struct pen *pen = next_section(pens, count);
-        others[i](pen);
-        pen_newline(pen);
-    }
+    write_commands(next_section(pens, count));
+    write_statuses(next_section(pens, count));
+    write_terms(next_section(pens, count), "Figures", figures);
+    write_terms(next_section(pens, count), "Marks", marks);
+    write_terms(next_section(pens, count), "Filters", filters);
     int lines = 0;
     for (int i = 0; i < count; i++)
-        lines = max_int(lines, pens[i].y - whole.y - 1);
+        lines = max_int(lines, pens[i].y - whole.y);
     return lines;
 }
 
+static int help_lines(struct ui *ui, int width, int count)
+{
+    return write_help(ui, pen_dry(&ui->grid, width), count);
+}
+
+/* In as few columns as show all of it, in the middle of the screen. */
 static void draw(struct ui *ui, struct page *page, struct rect area)
 {
     struct panel panel = panel_draw(&ui->grid, area, "Help");
-    int lines = write_help(ui, pen_dry(&ui->grid, panel.inside.width));
-    write_help(ui, page_scroll(page, &ui->grid, panel.inside, lines));
-    if (page->scroll + panel.inside.height < lines)
+    area = panel.inside;
+    int column = area.width >= 2 * WIDE_COLUMN ? WIDE_COLUMN : NARROW_COLUMN;
+    int count = clamp_int(area.width / column, 1, MAX_COLUMNS);
+    while (count > 1 && help_lines(ui, area.width, count - 1) <= area.height)
+        count--;
+    int lines = help_lines(ui, area.width, count), margin = (area.width - count * AMPLE_COLUMN) / 2;
+    rect_cut_left(&area, margin);
+    rect_cut_right(&area, margin);
+    rect_cut_top(&area, (area.height - lines) / 2);
+    write_help(ui, page_scroll(page, &ui->grid, area, lines), count);
+    if (page->scroll + area.height < lines)
         panel_note(&panel, ROLE_KEY, "%s for more ▼", ui_key(ui, ACTION_DOWN).text);
 }
 

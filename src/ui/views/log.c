@@ -62,11 +62,33 @@ static void draw_about(struct ui *ui, struct rect area)
     pen_printf(&pen, ROLE_TEXT, "from %s", units_date(ui->snapshot->earliest_ms, false).text);
     verdict_fact(&pen, ui->options->file ? "Replaying" : "Recording");
     const char *file = ui->options->file ? ui->options->file : ui->options->record;
-    pen_name(&pen, ROLE_TEXT, file ? file : "off; --record FILE keeps one", pen_room(&pen));
+    pen_name(&pen, ROLE_TEXT, file ? file : "off; see --record", pen_room(&pen));
     verdict_fact(&pen, "Screen");
     pen_printf(&pen, ROLE_TEXT, "%dx%d, %s, %s", ui->grid.width, ui->grid.height,
                ui->grid.ascii ? "ASCII" : "UTF-8",
                ui->grid.few_colours ? "few colours or none" : "full colour");
+}
+
+static bool has_trouble(const struct list *list)
+{
+    vec_each(row, &list->rows)
+        if (((const struct log_line *)row->item)->level != LEVEL_INFO)
+            return true;
+    return false;
+}
+
+static void draw_lines(struct ui *ui, struct page *page, struct rect area)
+{
+    struct panel panel = panel_draw(&ui->grid, area, "Log");
+    table_draw(ui, page, &panel, NULL);
+    const struct list *list = &page->list;
+    if (list->rows.count < list->unfiltered || has_trouble(list))
+        return;
+    rect_cut_top(&panel.inside, 1 + (int)list->rows.count);
+    char *detail = mem_format("This is its own log. %s lists what has happened to the groups.",
+                              ui_key(ui, ACTION_EVENTS).text);
+    panel_say(&ui->grid, panel.inside, ROLE_OK, "lagtop has logged no trouble.", detail);
+    free(detail);
 }
 
 static void draw(struct ui *ui, struct page *page, struct rect area)
@@ -75,8 +97,7 @@ static void draw(struct ui *ui, struct page *page, struct rect area)
     int detail_height = DETAIL_LINES + panel_rows(&ui->grid);
     struct rect detail =
         rect_cut_bottom(&area, page->wide || area.height < 2 * detail_height ? 0 : detail_height);
-    struct panel panel = panel_draw(&ui->grid, area, "Log");
-    table_draw(ui, page, &panel, "Nothing has been logged: lagtop has had no trouble of its own.");
+    draw_lines(ui, page, area);
     if (row) {
         struct pen pen = pen_at(
             &ui->grid, panel_draw(&ui->grid, rect_cut_left(&detail, detail.width / 2), "In full").inside);

@@ -122,14 +122,19 @@ static void draw_events(struct ui *ui, const struct page *page, struct rect area
         pen_put(&pen, ROLE_DIM, "None so far.");
 }
 
-/* Lines are continued with a backslash, so that the command can be selected with the mouse as it stands. */
-static void write_step(struct pen *pen, const struct next_step *step, bool selected)
+static void write_purpose(struct pen *pen, const struct next_step *step, bool selected)
 {
     pen->x = pen->indent = 0;
     pen_put(pen, ROLE_KEY, selected ? "› " : "  ");
     pen_phrase(pen, selected ? ROLE_KEY : ROLE_DIM, step->purpose);
     pen->indent = STEP_INDENT;
     pen_newline(pen);
+}
+
+/* Lines are continued with a backslash, so that the command can be selected with the mouse as it stands. */
+static void write_step(struct pen *pen, const struct next_step *step, bool selected)
+{
+    write_purpose(pen, step, selected);
     vec_each(word, &step->words) {
         bool first = word == step->words.items;
         if (!first && pen_width(pen, *word) + 3 > pen_room(pen)) {
@@ -162,9 +167,11 @@ static void draw_steps(struct ui *ui, struct page *page, struct rect area)
     while (first < list->cursor &&
            steps_lines(ui, list, first, list->cursor + 1, pen.area.width) > pen.area.height)
         first++;
-    for (size_t i = first; i < list->order.count; i++)
-        if (i == first || steps_lines(ui, list, first, i + 1, pen.area.width) <= pen.area.height)
-            write_step(&pen, list_row(list, i)->item, i == list->cursor);
+    /* Half a command would mislead whoever copies it, so one that does not fit is only named. */
+    for (size_t i = first; i < list->order.count; i++) {
+        bool fits = i == first || steps_lines(ui, list, first, i + 1, pen.area.width) <= pen.area.height;
+        (fits ? write_step : write_purpose)(&pen, list_row(list, i)->item, i == list->cursor);
+    }
 }
 
 static void draw_middle(struct ui *ui, struct page *page, struct rect area, bool tall)

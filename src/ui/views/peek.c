@@ -4,14 +4,15 @@
 #include "ui/views/views.h"
 #include "ui/widgets/panel.h"
 
-static const char *objection(const struct ui *ui, const struct partition_view *partition)
+const char *peek_objection(const struct ui *ui, const struct partition_view *partition)
 {
     if (ui->options->ui.no_peek)
         return "Reading records is switched off by --no-peek";
     if (ui->options->command == COMMAND_REPLAY)
         return "A recording holds no records";
-    return partition->end < 0 ? "The partition's end offset is not known, so its records cannot be found"
-                              : NULL;
+    if (partition && partition->end < 0)
+        return "The partition's end offset is not known, so its records cannot be found";
+    return NULL;
 }
 
 static int64_t offset_wanted(const struct partition_view *partition, enum peek_kind kind)
@@ -27,8 +28,9 @@ bool peek_act(struct ui *ui, enum action action, const struct cluster_view *clus
 {
     if (!partition || (action != ACTION_RECORD && action != ACTION_TOP_KEYS))
         return false;
-    if (objection(ui, partition)) {
-        ui_say(ui, ROLE_WARN, "%s", objection(ui, partition));
+    const char *objection = peek_objection(ui, partition);
+    if (objection) {
+        ui_say(ui, ROLE_WARN, "%s", objection);
         return true;
     }
     struct peek_request *request = peek_request_new();

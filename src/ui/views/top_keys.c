@@ -50,8 +50,9 @@ static void draw_count(struct pen *pen, const struct entry *entry)
 
 static void draw_share(struct pen *pen, const struct entry *entry)
 {
-    pen_right(pen, share_of(entry) >= hot_share ? ROLE_WARN : ROLE_TEXT,
-              units_label("%.1f%%", 100 * share_of(entry)).text);
+    double share = share_of(entry);
+    pen_right(pen, share >= hot_share ? ROLE_WARN : ROLE_TEXT,
+              share < 0.001 ? "<0.1%" : units_label("%.1f%%", 100 * share).text);
 }
 
 static void draw_bar(struct pen *pen, const struct entry *entry)

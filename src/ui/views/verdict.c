@@ -2,6 +2,7 @@
 
 #include "core/story.h"
 #include "ui/views/charts.h"
+#include "ui/views/views.h"
 #include "ui/widgets/marks.h"
 #include "ui/widgets/panel.h"
 
@@ -24,25 +25,47 @@ static const struct {
     {"Clients", story_reading, ROLE_TEXT},
 };
 
-/* Under labels, a part to a paragraph; or all run together, which takes fewer lines. */
-static void write_story(struct ui *ui, struct pen *pen, const struct group_view *group, bool labelled)
+/* The ways to write a story, the roomiest first. */
+static const struct manner {
+    bool labelled; /* a part to a paragraph; else all run together */
+    bool with_shortcut;
+} manners[] = {{true, true}, {true, false}, {false, true}, {false, false}};
+
+/* Where the advice is to look at records, the key that does so. */
+static void write_shortcut(const struct ui *ui, struct pen *pen, const struct group_view *group)
+{
+    bool hot = group->cause == CAUSE_HOT_PARTITION;
+    if ((!hot && group->cause != CAUSE_STUCK_PARTITION) || !group->worst || peek_objection(ui, group->worst))
+        return;
+    struct label key = ui_key(ui, hot ? ACTION_TOP_KEYS : ACTION_RECORD);
+    const char *what = hot ? " lists the top keys." : " shows the record.";
+    pen->x++;
+    if (pen_width(pen, key.text) + pen_width(pen, what) > pen_room(pen))
+        pen_newline(pen);
+    pen_put(pen, ROLE_KEY, key.text);
+    pen_wrap(pen, ROLE_DIM, what);
+}
+
+static void write_story(struct ui *ui, struct pen *pen, const struct group_view *group, struct manner manner)
 {
     struct story story = {.group = group, .now_ms = ui->snapshot->time_ms};
     struct buffer text = {0};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         buffer_truncate(&text, 0);
-        buffer_puts(&text, labelled || !pen->x ? "" : " ");
+        buffer_puts(&text, manner.labelled || !pen->x ? "" : " ");
         size_t lead = text.length;
         parts[i].tell(&text, &story);
         if (text.length == lead)
             continue;
-        if (labelled) {
+        if (manner.labelled) {
             pen->indent = 0;
             pen_break(pen);
             pen_put(pen, ROLE_HEADING, parts[i].label);
             pen->x = pen->indent = LABEL_CELLS;
         }
         pen_wrap(pen, parts[i].role, text.data);
+        if (manner.with_shortcut && parts[i].tell == story_advice)
+            write_shortcut(ui, pen, group);
     }
     buffer_free(&text);
 }
@@ -53,19 +76,20 @@ static bool name_fits_title(struct pen *pen, const struct group_view *group)
 }
 
 /* An open group whose name is too long for the title has it in full first. */
-static void write_verdict(struct ui *ui, struct pen *pen, const struct group_view *group, bool labelled)
+static void write_verdict(struct ui *ui, struct pen *pen, const struct group_view *group,
+                          struct manner manner)
 {
     if (ui_page(ui)->group == group && !name_fits_title(pen, group)) {
         pen_wrap(pen, ROLE_STRONG, group->name);
         pen_break(pen);
     }
-    write_story(ui, pen, group, labelled);
+    write_story(ui, pen, group, manner);
 }
 
-static int verdict_lines(struct ui *ui, const struct group_view *group, int width, bool labelled)
+static int verdict_lines(struct ui *ui, const struct group_view *group, int width, struct manner manner)
 {
     struct pen pen = pen_dry(&ui->grid, width);
-    write_verdict(ui, &pen, group, labelled);
+    write_verdict(ui, &pen, group, manner);
     return pen_lines(&pen);
 }
 
@@ -78,7 +102,8 @@ int verdict_height(struct ui *ui, const struct group_view *group, int width)
 {
     int figures = verdict_figures_height(ui, width);
     int inside = width - (figures ? FIGURES_COLUMNS : 0) - panel_columns(&ui->grid);
-    return max_int(figures, verdict_lines(ui, group, inside, figures) + panel_rows(&ui->grid));
+    return max_int(figures, verdict_lines(ui, group, inside, (struct manner){.labelled = figures}) +
+                                panel_rows(&ui->grid));
 }
 
 void verdict_fact(struct pen *pen, const char *name)
@@ -181,7 +206,11 @@ void verdict_draw(struct ui *ui, struct rect area, const struct cluster_view *cl
                    units_clock(group->since_ms, false).text,
                    group->evidence.since_is_bound ? " or earlier" : "");
     struct pen pen = pen_at(&ui->grid, panel.inside);
-    write_verdict(ui, &pen, group, verdict_lines(ui, group, panel.inside.width, true) <= panel.inside.height);
+    size_t way = 0;
+    while (way + 1 < COUNT_OF(manners) &&
+           verdict_lines(ui, group, pen.area.width, manners[way]) > pen.area.height)
+        way++;
+    write_verdict(ui, &pen, group, manners[way]);
     pen_mark_overflow(&pen);
 }
 

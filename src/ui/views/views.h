@@ -23,6 +23,8 @@ static inline struct place place_of(const struct cluster_view *cluster, const st
  * any other action, or for no partition. */
 bool peek_act(struct ui *ui, enum action action, const struct cluster_view *cluster,
               const struct group_view *group, const struct partition_view *partition);
+/* Why a partition's records, or with NULL any records, cannot be read; NULL if they can. */
+const char *peek_objection(const struct ui *ui, const struct partition_view *partition);
 
 /* Shows, copies and saves the incident note: of the open group, else of every troubled one. With no
  * `path`, it finds a name that is not taken. */

@@ -85,12 +85,15 @@ static void draw_bounds(struct pen *pen, const struct partition_view *partition)
     pen_put(pen, ROLE_DIM, "start ");
     pen_put(pen, ROLE_TEXT, units_exact(partition->start).text);
     struct label stable = units_exact(partition->stable), end = units_exact(partition->end);
-    int cells = (int)(strlen("stable    end ") + strlen(stable.text) + strlen(end.text));
-    pen->x = max_int(pen->x + 2, pen->area.width - cells);
-    pen_put(pen, ROLE_DIM, "stable ");
-    pen_put(pen, partition->stable >= 0 && partition->stable < partition->end ? ROLE_WARN : ROLE_TEXT,
-            stable.text);
-    pen_put(pen, ROLE_DIM, "   end ");
+    bool has_stable = partition->stable >= 0; /* it is read only where a commit stands still */
+    size_t cells =
+        strlen("end ") + strlen(end.text) + (has_stable ? strlen("stable    ") + strlen(stable.text) : 0);
+    pen->x = max_int(pen->x + 2, pen->area.width - (int)cells);
+    if (has_stable) {
+        pen_put(pen, ROLE_DIM, "stable ");
+        pen_printf(pen, partition->stable < partition->end ? ROLE_WARN : ROLE_TEXT, "%s   ", stable.text);
+    }
+    pen_put(pen, ROLE_DIM, "end ");
     pen_put(pen, ROLE_TEXT, end.text);
 }
 

@@ -36,3 +36,9 @@ size_t text_distance(const char *a, const char *b);
 bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+
+/* The ending of a noun that there are so many of. */
+static inline const char *text_plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}

@@ -1,5 +1,6 @@
 #include "core/story.h"
 
+#include "base/text.h"
 #include "core/phrase.h"
 
 #include <string.h>
@@ -284,10 +285,10 @@ static void advise_on_members(struct buffer *out, const struct group_view *group
         buffer_puts(out, "More members won't help: each partition has its own. Add partitions, or make the "
                          "consumers faster.");
     else if (wanted <= most)
-        buffer_printf(out, "Add %zu member%s, making %zu.", more, more == 1 ? "" : "s", wanted);
+        buffer_printf(out, "Add %zu member%s, making %zu.", more, text_plural(more), wanted);
     else
         buffer_printf(out, "Add %zu member%s, one to a partition; it would take %zu, so add partitions too.",
-                      more, more == 1 ? "" : "s", wanted);
+                      more, text_plural(more), wanted);
 }
 
 void story_advice(struct buffer *out, const struct story *story)

@@ -66,7 +66,7 @@ static void tell_summary(struct buffer *text, const struct snapshot *snapshot, s
         }
     }
     if (!text->length && ranking.count)
-        buffer_printf(text, "%zu group%s, none in trouble", ranking.count, phrase_plural(ranking.count));
+        buffer_printf(text, "%zu group%s, none in trouble", ranking.count, text_plural(ranking.count));
     else if (!text->length)
         buffer_puts(text, "no groups");
 }

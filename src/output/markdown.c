@@ -171,7 +171,7 @@ static void put_summary(struct buffer *out, const struct snapshot *snapshot)
 {
     const size_t *counts = snapshot->totals.by_severity;
     size_t groups = snapshot->totals.groups, troubled = counts[SEVERITY_ERROR] + counts[SEVERITY_WARN];
-    buffer_printf(out, "\nIn trouble: %zu of %zu group%s.", troubled, groups, phrase_plural(groups));
+    buffer_printf(out, "\nIn trouble: %zu of %zu group%s.", troubled, groups, text_plural(groups));
     if (counts[SEVERITY_UNKNOWN])
         buffer_printf(out, " Without a verdict: %zu.", counts[SEVERITY_UNKNOWN]);
     buffer_putc(out, '\n');

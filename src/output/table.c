@@ -137,7 +137,7 @@ static void put_remark(struct buffer *out, const struct cluster_view *cluster)
                       cluster->name);
     else if (cluster->untracked_groups)
         buffer_printf(&remark, "%s has %zu more group%s than lagtop tracks; narrow them with --groups",
-                      cluster->name, cluster->untracked_groups, phrase_plural(cluster->untracked_groups));
+                      cluster->name, cluster->untracked_groups, text_plural(cluster->untracked_groups));
     if (remark.length) {
         text_put_safe(out, remark.data);
         buffer_putc(out, '\n');

@@ -10,7 +10,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     bool decoded = assignment_decode((struct slice){(const char *)data, size}, &assignment);
     require(decoded || !assignment.partitions.count);
     vec_each(owned, &assignment.partitions)
-        require(strlen(owned->topic) < size);
+        require(strlen(owned->topic) < size && owned->partition >= 0 &&
+                owned->partition < LIMIT_TOPIC_PARTITIONS);
     assignment_free(&assignment);
     return 0;
 }

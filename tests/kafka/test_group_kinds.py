@@ -97,13 +97,15 @@ def test_an_assignment_that_cannot_be_read_costs_only_the_owners(look, stage, un
     assert (group["lag"], group["state"], group["members"]) == (20, "Stable", None)
 
 
-def test_an_assignment_of_impossible_partitions_costs_nothing(look, stage, unique, topic):
+def test_an_assignment_of_impossible_partitions_costs_nothing(look, lagtop, kafka, stage, unique, topic):
     name = unique("odd")
     owned = array([text(topic) + array([int32(p) for p in (0, 0, -5, 2**31 - 1)])])
     join_with_bytes(stage, name, "consumer", b"\0\0" + owned + blob(b""))
     stage.commit(name, {topic: {0: 80}})
 
     assert [(p["partition"], p["lag"]) for p in look(name)["partitions"]] == [(0, 20)]
+    lagtop.group(kafka.bootstrap, name, "--record", "with-its-past.jsonl")
+    assert lagtop.run("replay", "with-its-past.jsonl").stderr == ""
 
 
 def test_a_group_that_only_coordinates_is_skipped(lagtop, kafka, stage, unique, topic):

@@ -50,7 +50,8 @@ static void merge_commits(struct collector *collector, struct group *group,
         const struct position *kept = item->err ? group_find_position(group, topic, item->partition) : NULL;
         if (kept)
             vec_push(&news, *kept);
-        else if (topic && !item->err && item->offset >= 0 && item->partition >= 0)
+        else if (topic && !item->err && item->offset >= 0 && item->partition >= 0 &&
+                 item->partition < LIMIT_TOPIC_PARTITIONS)
             vec_push(&news, (struct position){
                                 .topic = topic, .committed = item->offset, .partition = item->partition});
     }

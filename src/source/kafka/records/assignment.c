@@ -29,7 +29,7 @@ static bool read_topics(struct wire *wire, char *(*read_topic)(struct wire *), s
         vec_push(&assignment->topics, topic);
         for (size_t left = wire_count(wire); left > 0 && !wire->failed; left--) {
             int32_t partition = wire_int32(wire);
-            if (partition >= 0)
+            if (partition >= 0 && partition < LIMIT_TOPIC_PARTITIONS)
                 vec_push(&assignment->partitions, (struct sample_partition){topic, partition});
         }
         wire_tags(wire);

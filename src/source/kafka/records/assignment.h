@@ -10,7 +10,8 @@ enum {
     TOPIC_ID_TEXT = 2 * TOPIC_ID_BYTES + 1
 };
 
-/* A zeroed one is empty. `partitions` is ready for a sample_member, and points into `topics`. */
+/* A zeroed one is empty. `partitions` is ready for a sample_member, and points into `topics`. A number that
+ * no partition can have is left out. */
 struct assignment {
     VEC(struct sample_partition) partitions;
     struct strings topics;

@@ -47,6 +47,16 @@ def test_probes_share_a_topic_and_each_counts_its_own(lagtop, kafka, stage, uniq
     assert sum(r["produced"] for r in reports) == stage.end(topic, 0) + stage.end(topic, 1) - 3000
 
 
+def test_it_starts_on_a_topic_that_is_never_quiet(lagtop, kafka, stage, unique):
+    topic = stage.topic(unique("canary"))
+    lagtop.start(*probing(kafka, topic, "--probe-interval", "10ms"))
+    wait_for(lambda: stage.end(topic, 0))
+
+    report = lagtop.json(*probing(kafka, topic, "--watch", "300ms"))
+
+    assert report["produced"] == report["consumed"] > 0
+
+
 @pytest.mark.parametrize("before, after", [(0, 0), (0, 3000), (3000, 5)])
 def test_it_writes_nothing_to_a_topic_of_other_records(lagtop, kafka, stage, unique, before, after):
     topic = stage.topic(unique("orders"), 2)

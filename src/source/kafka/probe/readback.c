@@ -11,6 +11,7 @@ struct cursor {
 };
 
 struct readback {
+    rd_kafka_t *handle;
     rd_kafka_topic_t *topic;
     rd_kafka_queue_t *queue;
     uint64_t sender;
@@ -40,16 +41,17 @@ struct client_spec readback_client_spec(void)
     return (struct client_spec){.type = RD_KAFKA_CONSUMER, .groupless = true, .forced = forced};
 }
 
-struct readback *readback_new(struct client *client, const char *topic, uint64_t sender, struct error *error)
+struct readback *readback_new(struct client *client, const char *name, uint64_t sender, struct error *error)
 {
-    rd_kafka_topic_t *handle = rd_kafka_topic_new(client_handle(client), topic, NULL);
-    if (!handle) {
-        error_set(error, "the probe cannot read %s: %s", topic, rd_kafka_err2str(rd_kafka_last_error()));
+    rd_kafka_t *handle = client_handle(client);
+    rd_kafka_topic_t *topic = rd_kafka_topic_new(handle, name, NULL);
+    if (!topic) {
+        error_set(error, "the probe cannot read %s: %s", name, rd_kafka_err2str(rd_kafka_last_error()));
         return NULL;
     }
     struct readback *reader = mem_alloc(sizeof *reader);
     *reader = (struct readback){
-        .topic = handle, .queue = rd_kafka_queue_new(client_handle(client)), .sender = sender};
+        .handle = handle, .topic = topic, .queue = rd_kafka_queue_new(handle), .sender = sender};
     return reader;
 }
 
@@ -89,6 +91,15 @@ static void skip_to_tail(struct readback *reader, int32_t partition)
                                  reader->queue);
 }
 
+/* librdkafka tells of the end only after an empty fetch, and there is none while another probe writes. */
+static bool is_last(const struct readback *reader, const rd_kafka_message_t *record)
+{
+    int64_t low, high;
+    return !rd_kafka_get_watermark_offsets(reader->handle, rd_kafka_topic_name(reader->topic),
+                                           record->partition, &low, &high) &&
+           record->offset + 1 == high;
+}
+
 static enum arrival take_record(struct readback *reader, struct cursor *cursor,
                                 const rd_kafka_message_t *record, struct receipt *receipt,
                                 struct error *error)
@@ -104,6 +115,7 @@ static enum arrival take_record(struct readback *reader, struct cursor *cursor,
         return ARRIVAL_REFUSAL;
     }
     cursor->position = record->offset + 1;
+    cursor->vetted = cursor->vetted || is_last(reader, record);
     if (!cursor->vetted && ++cursor->records == READBACK_VETTED_RECORDS)
         skip_to_tail(reader, record->partition);
     return kind == TOKEN_OURS ? ARRIVAL_OURS : ARRIVAL_NOTHING;

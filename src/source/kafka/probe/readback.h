@@ -22,7 +22,7 @@ struct readback;
 struct client_spec readback_client_spec(void);
 
 /* `sender` marks our own records. */
-struct readback *readback_new(struct client *client, const char *topic, uint64_t sender, struct error *error);
+struct readback *readback_new(struct client *client, const char *name, uint64_t sender, struct error *error);
 void readback_free(struct readback *reader);
 
 /* Begins to read whichever of the first `count` partitions are new. */

@@ -12,7 +12,11 @@ static const char head[] =
     "    [[ $option != = ]] || option=${COMP_WORDS[COMP_CWORD - 2]}\n"
     "    for ((i = 1; i < COMP_CWORD; i++)); do\n"
     "        case ${COMP_WORDS[i]} in\n"
-    "        --config) config=${COMP_WORDS[i + 1]/#\\~/$HOME} ;;\n";
+    "        --config)\n"
+    "            config=${COMP_WORDS[i + 1]}\n"
+    "            [[ $config != = ]] || config=${COMP_WORDS[i + 2]}\n"
+    "            config=${config/#\\~/$HOME}\n"
+    "            ;;\n";
 
 static const char tail[] = "    esac\n"
                            "    mapfile -t COMPREPLY < <(compgen -W \"$words\" ${files:+-f} -- \"$word\")\n"
@@ -66,7 +70,12 @@ void describe_bash(struct buffer *out)
 {
     buffer_printf(out, "%s        ", head);
     put_command_names(out, " | ");
-    buffer_puts(out, ") [[ ${COMP_WORDS[i - 1]} == [-=]* ]] || command=${command:-${COMP_WORDS[i]}} ;;\n"
+    buffer_puts(out, ")\n            local valued=' =");
+    put_valued_options(out);
+    buffer_puts(out, " '\n"
+                     "            [[ $valued == *\" ${COMP_WORDS[i - 1]} \"* ]] ||\n"
+                     "                command=${command:-${COMP_WORDS[i]}}\n"
+                     "            ;;\n"
                      "        esac\n    done\n    case $command in\n");
     for (enum command command = 0; command < COMMAND_COUNT; command++)
         put_command(out, command);

@@ -19,6 +19,9 @@ struct offer {
 struct offer offer_for(const struct option_spec *spec, enum command command);
 /* Its help as a phrase that stands alone. The caller frees it. */
 char *option_phrase(const struct option_spec *spec);
+/* Appends every option that takes a value, as it is typed, each after a space. The word that follows one of
+ * these is no command, whatever it reads. */
+void put_valued_options(struct buffer *out);
 /* Appends the text with each character of `special` after a backslash. */
 void put_escaped(struct buffer *out, const char *text, const char *special);
 

@@ -4,16 +4,19 @@ static const char head[] =
     "# Completes lagtop's commands and options. Generated from its tables.\n"
     "\n"
     "function __lagtop_clusters\n"
-    "    set -l words (commandline -opc)\n"
+    "    set -l words (commandline -opc | string split -m1 =)\n"
     "    set -l configs $LAGTOP_CONFIG $XDG_CONFIG_HOME/lagtop/config.ini ~/.config/lagtop/config.ini\n"
     "    set -l i (contains -i -- --config $words); and set configs $words[(math $i + 1)]\n"
     "    set -q configs[1]; and " LIST_CLUSTERS " (string replace -r '^~' ~ -- $configs[1]) 2>/dev/null\n"
     "end\n"
     "\n"
     "function __lagtop_is -a wanted\n"
-    "    set -l before\n"
-    "    for word in (commandline -opc)\n"
-    "        if not string match -q -- '-*' $before; and contains -- $word";
+    "    set -l valued";
+
+static const char loop[] = "\n"
+                           "    set -l before\n"
+                           "    for word in (commandline -opc)\n"
+                           "        if not contains -- \"$before\" $valued; and contains -- $word";
 
 static const char middle[] = "\n"
                              "            test $word = $wanted\n"
@@ -54,6 +57,8 @@ static void put_option(struct buffer *out, const struct option_spec *spec, enum 
 void describe_fish(struct buffer *out)
 {
     buffer_puts(out, head);
+    put_valued_options(out);
+    buffer_puts(out, loop);
     for (enum command command = COMMAND_DASHBOARD + 1; command < COMMAND_COUNT; command++)
         buffer_printf(out, " %s", command_table[command].name);
     buffer_puts(out, middle);

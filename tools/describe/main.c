@@ -41,6 +41,17 @@ char *option_phrase(const struct option_spec *spec)
     return mem_format("%s%s", spec->help, spec->choices == format_names ? " this format" : "");
 }
 
+void put_valued_options(struct buffer *out)
+{
+    for (struct option_row row = {0}; option_step(&row);) {
+        if (row.spec->type == OPTION_FLAG)
+            continue;
+        buffer_printf(out, " --%s", row.spec->name);
+        if (row.spec->letter)
+            buffer_printf(out, " -%c", row.spec->letter);
+    }
+}
+
 void put_escaped(struct buffer *out, const char *text, const char *special)
 {
     for (; *text; text++) {

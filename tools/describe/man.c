@@ -1,7 +1,7 @@
 #include "describe.h"
 
 #include "base/text.h"
-#include "ui/actions.h"
+#include "ui/colon.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -35,6 +35,8 @@ static const char surroundings[] =
     ".SH ENVIRONMENT\n"
     ".TP\n.B LAGTOP_CONFIG\nThe config file, unless\n.B \\-\\-config\nnames one.\n"
     ".TP\n.B NO_COLOR\nIf set, the dashboard uses no colour.\n"
+    ".TP\n.B ESCDELAY\nHow many milliseconds the dashboard waits for the rest of a key's sequence.\n"
+    ".TP\n.B SSL_CERT_FILE\nThe certificate authorities to trust where none are named.\n"
     ".SH FILES\n"
     ".TP\n.I $XDG_CONFIG_HOME/lagtop/config.ini\n"
     "The config file, by default under\n.IR \\(ti/.config .\n"
@@ -75,15 +77,17 @@ static void put_commands(struct buffer *out)
     }
 }
 
+/* The commands that take it, or those that do not, whichever are fewer. */
 static void put_takers(struct buffer *out, const struct option_spec *spec)
 {
     if (!spec->commands)
         buffer_puts(out, "Only a key of the config file.\n");
     if (!spec->commands || spec->commands == (1U << COMMAND_COUNT) - 1)
         return;
-    const char *separator = "For ";
+    bool most_do = __builtin_popcount(spec->commands) > COMMAND_COUNT / 2;
+    const char *separator = most_do ? "Not for " : "For ";
     for (enum command command = 0; command < COMMAND_COUNT; command++) {
-        if (option_is_in(spec, command)) {
+        if (option_is_in(spec, command) != most_do) {
             buffer_printf(out, "%s%s%s", separator, command ? "" : "the ", command_table[command].name);
             separator = ", ";
         }
@@ -142,6 +146,11 @@ static void put_keys(struct buffer *out)
         put_line(out, ".TP 24\n\\fB", *spec->keys ? spec->keys : "(no key)", "\\fR");
         put_roff(out, spec->help);
         put_line(out, " [", spec->name, "]");
+    }
+    buffer_puts(out, ".SS At the : prompt\n");
+    for (const struct colon_command *command = colon_commands; command->name; command++) {
+        buffer_printf(out, ".TP 24\n\\fB:%s\\fR \\fI%s\\fR\n", command->name, command->argument);
+        put_line(out, "", command->help, "");
     }
 }
 

@@ -79,10 +79,13 @@ void describe_zsh(struct buffer *out)
         buffer_printf(&word, "%s:%s", command_table[command].name, command_table[command].summary);
         put_word(out, "    ", &word, "\n");
     }
-    buffer_puts(out, ")\n"
+    buffer_puts(out, ")\nlocal -a valued=(");
+    put_valued_options(out);
+    buffer_puts(out, " )\n"
                      "local command i\n"
                      "for ((i = CURRENT - 1; i > 1; i--)); do\n"
-                     "    [[ $words[i-1] == -* || -z ${(M)commands:#$words[i]:*} ]] || command=$words[i]\n"
+                     "    [[ -n ${(M)valued:#$words[i-1]} || -z ${(M)commands:#$words[i]:*} ]] ||\n"
+                     "        command=$words[i]\n"
                      "done\n\ncase $command in\n");
     for (enum command command = COMMAND_DASHBOARD + 1; command < COMMAND_COUNT; command++)
         put_command(out, command);

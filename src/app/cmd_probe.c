@@ -14,7 +14,6 @@ enum {
     SHOW_EVERY_MS = 1000,
     /* librdkafka looks for records that have timed out once a second. */
     TIMEOUT_SLACK_MS = 2000,
-    CLOSE_WAIT_MS = 500,
     TABLE_COLUMNS = 80,
 };
 
@@ -190,8 +189,8 @@ int cmd_probe(const struct options *options)
     }
     run.books = canary_books(canary);
     int exit_code = probe(&run);
-    if (canary_close(canary, CLOSE_WAIT_MS))
-        log_free(log);
+    canary_close(canary, 0);
+    log_free(log);
     buffer_free(&run.out);
     return exit_code;
 }

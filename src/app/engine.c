@@ -1,5 +1,6 @@
 #include "app/engine.h"
 
+#include "app/commands.h"
 #include "app/console.h"
 #include "app/sieve.h"
 #include "app/sources.h"
@@ -33,7 +34,6 @@ struct engine {
     const struct options *options;
     struct sources sources;
     struct map clusters; /* those whose policy the core has; the values are unused */
-    bool has_threads;    /* some source may leave them behind */
     struct sieve sieve;
     struct recorder *recorder;
     struct core *core;
@@ -231,9 +231,6 @@ bool engine_free(struct engine *engine)
         uv_close((uv_handle_t *)&engine->signals[i], NULL);
     for (int turn = 0; turn < CLOSING_TURNS && uv_loop_alive(&engine->loop); turn++)
         uv_run(&engine->loop, UV_RUN_NOWAIT);
-    if (engine->has_threads) /* they may still log, and the process is about to end */
-        return recorded;
-
     uv_loop_close(&engine->loop);
     log_free(engine->host.log);
     core_free(engine->core);
@@ -263,6 +260,22 @@ static void introduce_clusters(struct engine *engine, const struct options *opti
     engine->clusters = named;
 }
 
+/* Nothing polls a group that a new filter leaves out, so it would linger as unknown. */
+static void retire_excluded_groups(struct engine *engine, const struct options *options)
+{
+    int64_t now_ms = clock_now_ms(&engine->host.clock);
+    judge(engine, now_ms);
+    const struct snapshot *snapshot = core_snapshot(engine->core, NULL);
+    vec_each(settings, &options->clusters) {
+        const struct cluster_view *cluster = snapshot_cluster(snapshot, settings->name);
+        for (size_t i = 0; cluster && i < cluster->group_count; i++)
+            if (!sieve_admits_group(settings->filter, cluster->groups[i]))
+                file(engine, &(struct sample){SAMPLE_GROUP_GONE, .time_ms = now_ms, .cluster = cluster->name,
+                                              .group = cluster->groups[i]->name});
+    }
+    shared_release(snapshot);
+}
+
 static bool is_same_file(const char *a, const char *b)
 {
     struct stat first, second;
@@ -282,11 +295,10 @@ static bool start_recording(struct engine *engine, const struct options *options
 int engine_open(struct engine *engine, const struct options *options, struct error *error)
 {
     if (!start_recording(engine, options, error))
-        return EXIT_FAILURE;
+        return EXIT_FAILED;
     const struct options *previous = engine->options;
     struct sources sources = {0};
     engine->options = options;
-    engine->has_threads |= options->clusters.count > 0;
     engine->host.add = options->clusters.count ? file : sift;
     engine->sieve.filter = options->defaults.filter;
     if (!previous) /* so that the clusters come in the user's order */
@@ -298,9 +310,11 @@ int engine_open(struct engine *engine, const struct options *options, struct err
     }
     sources_close(&engine->sources);
     engine->sources = sources;
-    if (previous)
+    if (previous) {
         introduce_clusters(engine, options);
-    return 0;
+        retire_excluded_groups(engine, options);
+    }
+    return EXIT_DONE;
 }
 
 int engine_run(struct engine *engine)
@@ -321,6 +335,15 @@ void engine_stop(struct engine *engine)
 enum source_progress engine_progress(const struct engine *engine)
 {
     return engine->progress;
+}
+
+struct strings engine_gaps(const struct engine *engine)
+{
+    struct strings gaps = {0};
+    vec_each(source, &engine->sources)
+        if ((*source)->ops->list_gaps)
+            (*source)->ops->list_gaps(*source, &gaps);
+    return gaps;
 }
 
 uint64_t engine_ticks(const struct engine *engine)

@@ -41,7 +41,9 @@ void engine_stop(struct engine *engine);
 
 /* The least progress among the sources, as of the last snapshot. */
 enum source_progress engine_progress(const struct engine *engine);
-/* How many there have been. */
+/* What the sources cannot read now and no snapshot tells of, a sentence each. The caller frees them. */
+struct strings engine_gaps(const struct engine *engine);
+/* How many ticks there have been. */
 uint64_t engine_ticks(const struct engine *engine);
 /* Hands out a snapshot of all that is known by now, without waiting for the next. */
 void engine_refresh(struct engine *engine);

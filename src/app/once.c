@@ -4,7 +4,6 @@
 #include "app/console.h"
 #include "app/engine.h"
 #include "base/shared.h"
-#include "base/text.h"
 #include "base/units.h"
 #include "output/output.h"
 
@@ -67,15 +66,20 @@ static void set_deadline(struct run *run)
                        0);
 }
 
-/* A replay's log holds what was wrong with its file. Of a live run's, the snapshot says all but this. */
+static void report_sources(const struct run *run)
+{
+    struct strings gaps = engine_gaps(run->engine);
+    vec_each(gap, &gaps)
+        console_complain(0, "warning: %s", *gap);
+    strings_free(&gaps);
+}
+
+/* A replay's log holds what was wrong with its file, and nothing else. */
 static void report_log(struct run *run)
 {
     struct log_line *lines = mem_array(LOG_CAPACITY, sizeof *lines);
     size_t count = log_read(engine_host(run->engine)->log, lines, LOG_CAPACITY);
-    bool is_replay = run->options->command == COMMAND_REPLAY;
     for (size_t i = 0; i < count; i++) {
-        if (!is_replay && !text_starts_with(lines[i].text, "no client metrics from"))
-            continue;
         console_complain(0, "%s%s", lines[i].level == LEVEL_WARNING ? "warning: " : "", lines[i].text);
         if (lines[i].level == LEVEL_ERROR)
             run->result.exit_code = EXIT_FAILED;
@@ -87,7 +91,9 @@ static void run_engine(struct run *run)
 {
     set_deadline(run);
     int signal_number = engine_run(run->engine);
-    report_log(run);
+    report_sources(run);
+    if (run->options->command == COMMAND_REPLAY)
+        report_log(run);
     if (signal_number) {
         shared_release(run->result.snapshot);
         run->result = (struct once){.exit_code = EXIT_BY_SIGNAL + signal_number};

@@ -84,3 +84,11 @@ bool sieve_pass(struct sieve *sieve, struct sample *sample)
         return concerns_us(sieve, sample, 0, 0);
     }
 }
+
+bool sieve_admits_group(const struct filter *filter, const struct group_view *group)
+{
+    bool on_wanted_topic = !group->partition_count;
+    for (size_t i = 0; !on_wanted_topic && i < group->partition_count; i++)
+        on_wanted_topic = filter_topic(filter, group->partitions[i].topic);
+    return on_wanted_topic && filter_group(filter, group->name);
+}

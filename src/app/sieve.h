@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "config/filter.h"
 #include "core/sample.h"
+#include "core/snapshot.h"
 
 /* Ready when zeroed but for `filter`. */
 struct sieve {
@@ -18,3 +19,6 @@ void sieve_free(struct sieve *sieve);
 /* Returns false if nothing of the sample is left. Otherwise it may now point into the sieve, until the next
  * call. */
 bool sieve_pass(struct sieve *sieve, struct sample *sample);
+
+/* Whether a group that is known already would have passed a filter. */
+bool sieve_admits_group(const struct filter *filter, const struct group_view *group);

@@ -156,6 +156,19 @@ def test_a_bad_endpoint_costs_only_its_own_figures(lagtop, kafka, unique, behind
     assert "hunter2" not in done.stdout + done.stderr and "/elsewhere" not in site.asked
 
 
+def test_only_what_still_fails_at_the_end_is_reported(lagtop, kafka, unique, behind, site):
+    group, topic = behind("billing", "worker")
+    flags = ("--group", group, "--history", "0", "--client-metrics", f"{site.url}/metrics")
+
+    class Recovering(dict):
+        def get(self, _path):
+            return lags("worker", topic, 3, 4) if len(site.asked) > 1 else None
+
+    site.pages = Recovering()
+    done = lagtop.run("snapshot", "-b", kafka.bootstrap, *flags, "--interval", "1s", "--watch", "4s")
+    assert len(site.asked) > 1 and "client metrics" not in done.stderr
+
+
 def test_a_url_of_another_scheme_is_wrong_usage(lagtop, kafka):
     done = lagtop.run("snapshot", "-b", kafka.bootstrap, "--client-metrics", "app-1:9404", expect=2)
     assert "http://" in done.stderr

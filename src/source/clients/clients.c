@@ -5,6 +5,8 @@
 #include "source/clients/endpoint.h"
 #include "source/clients/join.h"
 
+#define NO_METRICS_FORMAT "no client metrics from %s: %s"
+
 enum {
     MAX_ENDPOINTS = 256,
     MAX_SCRAPES_AT_ONCE = 16,
@@ -22,7 +24,8 @@ struct clients {
     struct map endpoints; /* by URL */
     struct join join;
     char *opened_group;
-    bool has_fresh_pages, has_news, is_crowded;
+    char *crowding; /* why some hosts were left out, if any ever were */
+    bool has_fresh_pages, has_news;
 };
 
 static bool is_followed(void *context, const char *group)
@@ -57,7 +60,7 @@ static void on_scraped(void *context, struct endpoint *endpoint, bool is_news)
 {
     struct clients *clients = context;
     if (is_news && endpoint->error.text[0])
-        log_add(clients->host->log, LEVEL_WARNING, "no client metrics from %s: %s", endpoint->url.shown,
+        log_add(clients->host->log, LEVEL_WARNING, NO_METRICS_FORMAT, endpoint->url.shown,
                 endpoint->error.text);
     else if (is_news)
         log_add(clients->host->log, LEVEL_INFO, "client metrics from %s are back", endpoint->url.shown);
@@ -94,9 +97,9 @@ static void want_hosts_of(struct clients *clients, const struct group_view *grou
         char *host = url_host_of_member(group->members[i].host);
         vec_each(pattern, &clients->cluster->probe.client_metrics) {
             if (host && url_wants_host(*pattern) && !want_endpoint(clients, *pattern, host, &error) &&
-                !clients->is_crowded) {
-                log_add(clients->host->log, LEVEL_WARNING, "%s: %s", group->name, error.text);
-                clients->is_crowded = true;
+                !clients->crowding) {
+                clients->crowding = mem_format("%s: %s", group->name, error.text);
+                log_add(clients->host->log, LEVEL_WARNING, "%s", clients->crowding);
             }
         }
         free(host);
@@ -172,6 +175,19 @@ static void set_focus(struct source *source, const struct focus *focus)
     mem_replace(&clients->opened_group, ours ? focus->group : NULL);
 }
 
+static void list_gaps(const struct source *source, struct strings *gaps)
+{
+    const struct clients *clients = (const struct clients *)source;
+    map_each(walk, &clients->endpoints) {
+        const struct endpoint *endpoint = walk.value;
+        const char *why = endpoint->tried ? endpoint->error.text : "it was not read in time; raise --timeout";
+        if (*why)
+            vec_push(gaps, mem_format(NO_METRICS_FORMAT, endpoint->url.shown, why));
+    }
+    if (clients->crowding)
+        strings_add(gaps, clients->crowding);
+}
+
 static void close_clients(struct source *source)
 {
     struct clients *clients = (struct clients *)source;
@@ -181,6 +197,7 @@ static void close_clients(struct source *source)
     transfers_close(clients->transfers);
     join_free(&clients->join);
     free(clients->opened_group);
+    free(clients->crowding);
     free(clients);
 }
 
@@ -201,7 +218,8 @@ static bool accept_pattern(struct clients *clients, const char *pattern, struct 
 struct source *clients_open(const struct source_host *host, const struct cluster_options *cluster,
                             struct error *error)
 {
-    static const struct source_ops ops = {.observe = observe, .focus = set_focus, .close = close_clients};
+    static const struct source_ops ops = {
+        .observe = observe, .focus = set_focus, .list_gaps = list_gaps, .close = close_clients};
     struct clients *clients = mem_alloc(sizeof *clients);
     clients->source = (struct source){.ops = &ops, .progress = SOURCE_PICTURED};
     clients->host = host;

@@ -40,7 +40,7 @@ static void write_owner(struct pen *pen, const struct partition_view *partition)
     if (member)
         pen_name(pen, ROLE_STRONG, member_view_name(member), pen_room(pen));
     verdict_fact(pen, "Host");
-    pen_name(pen, ROLE_TEXT, member && member->host && *member->host ? member->host : "-", pen_room(pen));
+    pen_name(pen, ROLE_TEXT, member && *member->host ? member_view_host(member) : "-", pen_room(pen));
 }
 
 static void write_leader(struct pen *pen, const struct cluster_view *cluster,

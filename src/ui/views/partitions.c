@@ -161,8 +161,8 @@ static int measure_owner(const struct ui *ui, const struct page *page)
         const struct member_view *member = partition->owner ? partition->owner : partition->last_owner;
         size_t wanted =
             member ? strlen(member_view_name(member)) + (partition->owner ? 0 : strlen("was ")) : 0;
-        if (member && member->host && ui->grid.width >= HOST_NEEDS_COLUMNS)
-            wanted += strlen(member->host) + 1;
+        if (member && ui->grid.width >= HOST_NEEDS_COLUMNS)
+            wanted += strlen(member_view_host(member)) + 1;
         cells = wanted > cells ? wanted : cells;
     }
     return 1 + (int)min64((int64_t)cells, ui->grid.width / 4);
@@ -176,8 +176,8 @@ static void draw_owner(struct pen *pen, const struct entry *entry)
     if (!member)
         return;
     pen_name(pen, partition->owner ? ROLE_TEXT : ROLE_DIM, member_view_name(member), pen_room(pen));
-    if (member->host && pen_width(pen, member->host) < pen_room(pen))
-        pen_printf(pen, ROLE_DIM, " %s", member->host);
+    if (pen_width(pen, member_view_host(member)) < pen_room(pen))
+        pen_printf(pen, ROLE_DIM, " %s", member_view_host(member));
 }
 
 static int compare_owners(const struct row *a, const struct row *b)

@@ -26,7 +26,7 @@ static struct rollup *find_or_add(struct rollups *rollups, struct map *index, co
         return rollup;
     vec_push(rollups, (struct rollup){.key = mem_strdup(key),
                                       .name = mem_strdup(member ? member_view_name(member) : key),
-                                      .host = member ? member->host : NULL,
+                                      .host = member ? member_view_host(member) : NULL,
                                       .figures = figures_none()});
     rollup = &rollups->items[rollups->count - 1];
     rollup->figures.status = STATUS_IDLE;

@@ -28,6 +28,9 @@ lagtop_layer(app lagtop_source lagtop_serve lagtop_ui)
 
 add_executable(lagtop src/app/main.c)
 target_link_libraries(lagtop PRIVATE lagtop_app)
+if(LAGTOP_RDKAFKA_PREFIX)
+    set_target_properties(lagtop PROPERTIES INSTALL_RPATH "${lagtop_rpath}")
+endif()
 install(TARGETS lagtop)
 
 add_subdirectory(packaging)

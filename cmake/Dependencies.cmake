@@ -41,11 +41,18 @@ function(lagtop_use_rdkafka_from prefix)
         "${prefix}/lib/librdkafka.so*" "${prefix}/lib/libsasl2.so.?" "${prefix}/lib/liblz4.so.?")
     foreach(library IN LISTS libraries)
         file(CREATE_LINK "${prefix}/lib/${library}" "${view}/lib/${library}" SYMBOLIC)
+        # An installed lagtop has its own copies, and so outlives the build and the prefix.
+        if(library MATCHES "\\.so\\.[0-9]$")
+            get_filename_component(file "${prefix}/lib/${library}" REALPATH)
+            install(FILES "${file}" DESTINATION lib/lagtop RENAME "${library}")
+        endif()
     endforeach()
     target_include_directories(rdkafka INTERFACE "${view}/include")
     target_link_libraries(rdkafka INTERFACE "${view}/lib/librdkafka.so")
     # Left to itself CMake pads the path with an empty entry, which the loader reads as the current folder.
     set(CMAKE_INSTALL_RPATH "${view}/lib" PARENT_SCOPE)
+    # lagtop itself names no absolute folder: one entry serves it in the build, and one once installed.
+    set(lagtop_rpath "$ORIGIN/librdkafka-${id}/lib;$ORIGIN/../lib/lagtop" PARENT_SCOPE)
     set(CMAKE_BUILD_WITH_INSTALL_RPATH ON PARENT_SCOPE)
     message(STATUS "Using librdkafka from ${prefix}")
 endfunction()

@@ -1,8 +1,10 @@
 # What `cmake --install` puts beside the binary: the man page, the shells' completions and the manual.
 
-file(GLOB pages "${PROJECT_SOURCE_DIR}/*.md")
-install(FILES ${pages} "${PROJECT_SOURCE_DIR}/LICENSE" TYPE DOC)
-install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs" TYPE DOC)
+set(LAGTOP_ZSH_DIR "${CMAKE_INSTALL_DATADIR}/zsh/site-functions" CACHE STRING "Where zsh finds completions")
+
+# With all that the manual links to.
+install(FILES ../README.md ../LICENSE TYPE DOC)
+install(DIRECTORY ../deploy ../docs ../screenshots ../themes TYPE DOC)
 
 # The rest is written by a program that reads lagtop's tables, and so must run here.
 if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
@@ -31,5 +33,5 @@ endfunction()
 
 lagtop_describe(man lagtop.1 "${CMAKE_INSTALL_MANDIR}/man1")
 lagtop_describe(bash lagtop "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
-lagtop_describe(zsh _lagtop "${CMAKE_INSTALL_DATADIR}/zsh/site-functions")
+lagtop_describe(zsh _lagtop "${LAGTOP_ZSH_DIR}")
 lagtop_describe(fish lagtop.fish "${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d")

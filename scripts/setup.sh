@@ -43,6 +43,10 @@ has_plugin() {
     compgen -G "/usr/lib*/$1" >/dev/null || compgen -G "/usr/lib/*/$1" >/dev/null
 }
 
+has_runtime() {
+    compgen -G "$(clang --print-runtime-dir 2>/dev/null)/libclang_rt.$1*" >/dev/null
+}
+
 is_debian() {
     has_command apt-get && has_command dpkg
 }
@@ -131,14 +135,18 @@ find_conda() {
     type -P micromamba mamba conda "${MAMBA_EXE:-}" "${CONDA_EXE:-}"
 }
 
-# Fetches conda-forge's librdkafka, once, if a conda is at hand.
-fetch_conda_librdkafka() {
-    local prefix=$cache/librdkafka conda
-    [[ -e $prefix/lib/librdkafka.so.1 ]] && return
+# need_conda FOLDER FILE PACKAGE fetches a package from conda-forge into a folder of the cache, unless that
+# has the file. It fails where no conda is at hand.
+need_conda() {
+    local prefix=$cache/$1 conda
+    [[ -e $prefix/$2 ]] && return
     read -r conda < <(find_conda) || return 1
-    say "Installing with $(basename "$conda"), into $prefix: librdkafka, from conda-forge"
-    quietly "$conda" create -y -q -p "$prefix" --override-channels -c conda-forge \
-        "librdkafka>=$PREFERRED_LIBRDKAFKA"
+    say "Installing with $(basename "$conda"), into $prefix: $3, from conda-forge"
+    quietly "$conda" create -y -q -p "$prefix" --override-channels -c conda-forge "$3"
+}
+
+fetch_conda_librdkafka() {
+    need_conda librdkafka lib/librdkafka.so.1 "librdkafka>=$PREFERRED_LIBRDKAFKA"
 }
 
 # Sets rdkafka_prefix, which is empty for the system's. $LAGTOP_LIBRDKAFKA may insist on one.

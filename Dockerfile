@@ -1,0 +1,19 @@
+# docker build -t lagtop .
+# Debian 13, since the librdkafka of 12 cannot log in to Kafka 4 with SCRAM.
+ARG BASE=docker.io/library/debian:13-slim
+
+FROM $BASE AS build
+COPY . /src
+RUN /src/scripts/package deb
+
+FROM $BASE
+COPY --from=build /src/build/packages/ /tmp/packages/
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends ca-certificates /tmp/packages/*.deb \
+    && rm -rf /tmp/packages /var/lib/apt/lists/*
+
+ENV LANG=C.UTF-8
+USER 65532:65532
+EXPOSE 8000
+ENTRYPOINT ["lagtop"]
+CMD ["serve", "--listen", "0.0.0.0:8000", "--config", "/etc/lagtop/config.ini"]

@@ -1,0 +1,60 @@
+# No image is published: build the Dockerfile, and push it where your cluster can pull.
+image:
+  repository: lagtop
+  tag: ""  # the chart's appVersion
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# The brokers of one cluster, as HOST:PORT,HOST:PORT. For several clusters, use sections in `config`.
+bootstrapServer: ""
+# lagtop's config file. It goes into a ConfigMap, so write secrets as ${env:NAME} or ${file:PATH}.
+config: ""
+
+# Secrets of your own, by name.
+secrets:
+  # Its keys become environment variables.
+  env: ""
+  # Its keys become files in /etc/lagtop/secrets: properties files, key stores, certificates.
+  files: ""
+  # Its key `token` is the bearer token that lagtop requires, and that the ServiceMonitor sends.
+  token: ""
+
+service:
+  type: ClusterIP
+  port: 8000
+
+# Needs the Prometheus Operator.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+  relabelings: []
+  metricRelabelings: []
+
+# Enough for 50,000 group-partitions.
+resources:
+  requests:
+    cpu: 50m
+    memory: 128Mi
+  limits:
+    memory: 512Mi
+
+serviceAccountName: ""
+podAnnotations: {}
+podLabels: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}
+
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  fsGroup: 65532
+  seccompProfile:
+    type: RuntimeDefault
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]

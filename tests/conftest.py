@@ -13,6 +13,11 @@ from harness.binary import librdkafka_version
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--full", action="store_true", help="also run the slow tests")
+    parser.addoption("--packages", type=Path, help="the folder that scripts/test-packages has prepared")
+
+
+def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool | None:
+    return True if collection_path.name == "packages" and not config.getoption("--packages") else None
 
 
 @pytest.hookimpl(tryfirst=True)

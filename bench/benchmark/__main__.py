@@ -11,7 +11,7 @@ from harness import Lagtop
 from harness.binary import librdkafka_version
 from harness.kafka import DEFAULT_VERSION
 
-from . import alone, pictures, watching
+from . import alone, pictures, soak, watching
 from .measure import Table, say
 from .peers import PEERS
 from .workload import CountingCluster, Workload
@@ -30,6 +30,7 @@ ALONE = {
     "shapes": pictures.shapes,
     "hindsight": alone.hindsight,
     "limit": pictures.limit,
+    "soak": soak.soak,
 }
 PARTS = [*ON_WORKLOAD, "tenfold", *ALONE]
 # Each of the others stages a cluster of its own.
@@ -40,7 +41,9 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         "bench/run", description="Measures lagtop on real Kafka, and prints a table."
     )
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"all, or some of: {', '.join(PARTS)}")
+    parser.add_argument(
+        "parts", nargs="*", metavar="PART", help=f"all (but soak), or some of: {', '.join(PARTS)}"
+    )
     for peer in PEERS:
         parser.add_argument(f"--{peer}", dest=peer, type=Path, metavar="BINARY", help="measure this peer too")
     arguments = parser.parse_args()
@@ -76,7 +79,9 @@ def measure_on_workload(
 
 def main() -> int:
     arguments = parse_arguments()
-    chosen, table = PARTS if "all" in arguments.parts else arguments.parts or USUAL_PARTS, Table()
+    chosen, table = set(arguments.parts or USUAL_PARTS), Table()
+    if "all" in chosen:
+        chosen.update(part for part in PARTS if part != "soak")
     steps: dict[str, Callable[[Workload, Table], None]] = {
         name: part for name, part in ON_WORKLOAD.items() if name in chosen
     }

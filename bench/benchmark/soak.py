@@ -1,0 +1,126 @@
+"""Half an hour of groups and topics coming and going: do memory and file descriptors stay level?"""
+
+import collections
+import itertools
+import os
+import statistics
+import time
+from dataclasses import dataclass, field
+
+from harness import Cluster, Lagtop, Reader, Stage, Terminal, Writer
+from harness.serving import Service, Webhook
+
+from .measure import Table, resident_mb, say
+
+SOAK_S = 30 * 60
+STEP_S = 2
+# A topic comes and one goes at each step, with its groups: so each lives for two minutes.
+LIVING_TOPICS, GROUPS_PER_TOPIC, PARTITIONS = 60, 3, 4
+RECORDS_PER_STEP = 10
+# The first third fills what is meant to fill, such as the timeline. The rest is compared, end to end.
+SPANS, SETTLED_SPAN = 6, 2
+LEVEL = 1.05
+TOUR = ("a", "g", "Enter", "Enter", "r", "Esc", "K", "a", "G", "Enter", "b", "o", "e", "C", "L", "t", "Z")
+
+
+@dataclass
+class Tenant:
+    """A topic with three groups: one that keeps up, one that stalls, and one without members."""
+
+    stage: Stage
+    topic: str
+    end: int = 0
+
+    def groups(self) -> list[str]:
+        return [f"{self.topic}-{kind}" for kind in ("healthy", "stalled", "memberless")]
+
+    def _commit(self, groups: list[str]) -> None:
+        for group in groups:
+            self.stage.commit(group, {self.topic: dict.fromkeys(range(PARTITIONS), self.end)})
+
+    def come(self) -> None:
+        self.stage.topic(self.topic, PARTITIONS)
+        for group in self.groups()[:2]:
+            self.stage.join(group, {self.topic: list(range(PARTITIONS))})
+        self._commit(self.groups())
+
+    def work(self) -> None:
+        healthy, _stalled, memberless = self.groups()
+        self._commit([healthy, memberless])
+        for partition in range(PARTITIONS):
+            self.stage.produce(self.topic, partition, RECORDS_PER_STEP)
+        self.end += RECORDS_PER_STEP
+
+    def go(self) -> None:
+        for group in self.groups():
+            self.stage.delete_group(group)
+        self.stage.delete_topic(self.topic)
+
+
+@dataclass
+class Gauge:
+    name: str
+    pid: int
+    megabytes: list[float] = field(default_factory=list)
+    descriptors: list[float] = field(default_factory=list)
+
+    def read(self) -> None:
+        self.megabytes.append(resident_mb(self.pid))
+        self.descriptors.append(len(os.listdir(f"/proc/{self.pid}/fd")))
+
+    def report(self, table: Table) -> None:
+        for what, values, digits in (("MB", self.megabytes, 1), ("file descriptors", self.descriptors, 0)):
+            size = len(values) // SPANS
+            spans = [statistics.median(values[n * size : (n + 1) * size]) for n in range(SPANS)]
+            measured = ", ".join(f"{value:.{digits}f}" for value in spans)
+            is_level = spans[-1] <= spans[SETTLED_SPAN] * LEVEL
+            table.add(f"soak: {self.name}, {what}, each five minutes", measured, "level", is_level)
+
+
+def _churn(stage: Stage, terminal: Terminal, service: Service, gauges: list[Gauge]) -> int:
+    """Returns how many topics came."""
+    tenants: collections.deque[Tenant] = collections.deque()
+    began, keys, step = time.monotonic(), itertools.cycle(TOUR), 0
+    while time.monotonic() < began + SOAK_S:
+        step += 1
+        tenants.append(Tenant(stage, f"soak-{step:05}"))
+        tenants[-1].come()
+        if len(tenants) > LIVING_TOPICS:
+            tenants.popleft().go()
+        for tenant in itertools.islice(tenants, step % 5, None, 5):
+            tenant.work()
+        stage.flush()
+        terminal.press(next(keys))
+        for path in ("/metrics", "/api/v1/snapshot"):
+            if service.get(path).status != 200:
+                raise RuntimeError(f"{path} was not served")
+        for gauge in gauges:
+            gauge.read()
+        if step % 60 == 0:
+            say("; ".join(f"{g.name}: {g.megabytes[-1]:.1f} MB, {g.descriptors[-1]} fds" for g in gauges))
+        time.sleep(max(0, began + step * STEP_S - time.monotonic()))
+    # What it shows must still be right.
+    if service.metric("lagtop_group_lag", group=tenants[-10].groups()[1]) is None:
+        raise RuntimeError("serve has lost track of the groups")
+    return step
+
+
+def soak(lagtop: Lagtop, table: Table) -> None:
+    with Cluster(settings={"log.segment.delete.delay.ms": "0"}) as kafka, Webhook() as hook:
+        stage, bootstrap = Stage(kafka.bootstrap), kafka.bootstrap
+        steady = stage.topic("steady", PARTITIONS)
+        with Writer(bootstrap, steady, range(PARTITIONS), 20), Reader(bootstrap, "steady", [steady]):
+            terminal = lagtop.terminal("-b", bootstrap, "--record", "soak.jsonl", columns=120, rows=40)
+            service = Service(lagtop, "-b", bootstrap, "--webhook", hook.url).await_ready()
+            gauges = [
+                Gauge("the dashboard, recording", terminal.process.pid),
+                Gauge("`serve`", service.process.process.pid),
+            ]
+            topics = _churn(stage, terminal, service, gauges)
+        terminal.press("q")
+        if terminal.wait_exit() or service.process.stop():
+            raise RuntimeError(f"lagtop failed:\n{terminal.text()}\n{service.process.stderr[-2000:]}")
+    came = f"{topics:,} topics, {topics * GROUPS_PER_TOPIC:,} groups, {len(hook.accepted):,} notifications"
+    table.add("soak: came and went in half an hour", came)
+    for gauge in gauges:
+        gauge.report(table)

@@ -2,6 +2,7 @@
 
 #include "base/shared.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "output/output.h"
 
 #include <inttypes.h>

@@ -9,8 +9,8 @@
 const struct option_spec probe_option_table[] = {
     {"topic", 0, OPTION_TEXT, FIELD(command_topic), IN(PROBE), "NAME", .help = "the topic to write to",
      .flag_only = true},
-    {"create", 0, OPTION_FLAG, FIELD(create), IN(PROBE), .help = "create it, with a partition on each broker",
-     .flag_only = true},
+    {"create", 0, OPTION_FLAG, FIELD(create), IN(PROBE),
+     .help = "create the topic, a partition on each broker", .flag_only = true},
     {"probe-topic", 0, OPTION_TEXT, FIELD(topic), PROBERS, "NAME",
      .help = "run the probe, which WRITES to this topic", .advanced = true},
     {"probe-interval", 0, OPTION_DURATION, FIELD(interval_ms), PROBERS, "DURATION", "100ms",

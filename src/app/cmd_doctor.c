@@ -47,10 +47,10 @@ static void print_summary(struct checklist *list)
 {
     int failures = list->counts[GRADE_FAIL], warnings = list->counts[GRADE_WARN];
     if (failures)
-        buffer_printf(&list->out, "%d check%s failed.", failures, failures == 1 ? "" : "s");
+        buffer_printf(&list->out, "%d check%s failed.", failures, text_plural((size_t)failures));
     else if (warnings)
         buffer_printf(&list->out, "lagtop can work here, with %d warning%s.", warnings,
-                      warnings == 1 ? "" : "s");
+                      text_plural((size_t)warnings));
     else
         buffer_puts(&list->out, "All is well.");
     end_line(list);

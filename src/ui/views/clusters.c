@@ -1,4 +1,5 @@
 /* Every cluster at a glance, and the brokers and troubles of the one that is selected. */
+#include "base/text.h"
 #include "ui/views/charts.h"
 #include "ui/views/columns.h"
 #include "ui/views/table.h"
@@ -123,7 +124,7 @@ static void draw_brokers(struct ui *ui, const struct cluster_view *cluster, stru
 {
     struct panel panel = panel_draw(&ui->grid, area, "Brokers");
     panel_note(&panel, ROLE_DIM, "%s topic%s", units_exact((int64_t)cluster->topic_count).text,
-               phrase_plural(cluster->topic_count));
+               text_plural(cluster->topic_count));
     struct pen pen = pen_at(&ui->grid, panel.inside);
     for (size_t i = 0; i < cluster->error_count; i++)
         write_remark(&pen, cluster->state == CLUSTER_DOWN ? ROLE_ERROR : ROLE_WARN, cluster->errors[i]);

@@ -1,4 +1,5 @@
 /* lagtop's own log, newest first, with the selected line in full. */
+#include "base/text.h"
 #include "ui/views/table.h"
 #include "ui/views/verdict.h"
 #include "ui/views/views.h"
@@ -56,8 +57,8 @@ static void draw_about(struct ui *ui, struct rect area)
     pen_put(&pen, ROLE_TEXT, "lagtop " LAGTOP_VERSION);
     verdict_fact(&pen, "Watching");
     pen_printf(&pen, ROLE_TEXT, "%s group%s, %s partition%s", units_exact((int64_t)totals->groups).text,
-               phrase_plural(totals->groups), units_exact((int64_t)totals->partitions).text,
-               phrase_plural(totals->partitions));
+               text_plural(totals->groups), units_exact((int64_t)totals->partitions).text,
+               text_plural(totals->partitions));
     verdict_fact(&pen, "History");
     pen_printf(&pen, ROLE_TEXT, "from %s", units_date(ui->snapshot->earliest_ms, false).text);
     verdict_fact(&pen, ui->options->file ? "Replaying" : "Recording");

@@ -1,5 +1,6 @@
 /* The topics, and who reads the one that is selected. */
 #include "base/map.h"
+#include "base/text.h"
 #include "ui/views/columns.h"
 #include "ui/views/table.h"
 #include "ui/views/views.h"
@@ -230,7 +231,7 @@ static void draw_topic(struct ui *ui, const struct row *row, struct rect area)
     pen_name(&panel.title, ROLE_STRONG, row->name, pen_room(&panel.title) - 1);
     pen_put(&panel.title, ROLE_DIM, " ");
     size_t count = topic->readers.count;
-    panel_note(&panel, ROLE_DIM, "%s group%s", units_exact((int64_t)count).text, phrase_plural(count));
+    panel_note(&panel, ROLE_DIM, "%s group%s", units_exact((int64_t)count).text, text_plural(count));
     struct pen pen = pen_at(&ui->grid, panel.inside);
     if (!count)
         return;

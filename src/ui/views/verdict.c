@@ -1,5 +1,6 @@
 #include "ui/views/verdict.h"
 
+#include "base/text.h"
 #include "core/story.h"
 #include "ui/views/charts.h"
 #include "ui/views/views.h"
@@ -141,7 +142,7 @@ static void draw_figures(struct ui *ui, struct rect area, const struct group_vie
 {
     struct panel panel = panel_draw(&ui->grid, area, "Figures");
     panel_note(&panel, ROLE_DIM, "%s partition%s", units_exact((int64_t)group->partition_count).text,
-               phrase_plural(group->partition_count));
+               text_plural(group->partition_count));
     struct pen pen = pen_at(&ui->grid, panel.inside);
     write_lag(&pen, group);
     verdict_fact(&pen, "Behind");

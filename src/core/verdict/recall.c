@@ -69,11 +69,14 @@ static void recall_status(struct partition_view *view, const struct partition_vi
                           const struct past_verdict *alarm)
 {
     view->status = plain_status(view);
-    if (present->status == STATUS_INACTIVE)
-        view->status = STATUS_INACTIVE;
+    /* A backlog that there is no evidence on yet had none then. */
+    bool lacks_evidence = present->reason == REASON_WATCHING && view->lag > 0;
+    if (present->status == STATUS_INACTIVE || lacks_evidence)
+        view->status = present->status;
     view->severity = view->status == STATUS_UNKNOWN ? SEVERITY_UNKNOWN : SEVERITY_OK;
     if (view->status == STATUS_UNKNOWN)
-        view->reason = present->reason == REASON_NO_COMMIT ? REASON_NO_COMMIT : REASON_NO_HISTORY;
+        view->reason =
+            lacks_evidence || present->reason == REASON_NO_COMMIT ? present->reason : REASON_NO_HISTORY;
     if (alarm && view->status != STATUS_INACTIVE && shares_the_trouble(view, alarm)) {
         view->status = alarm->status;
         view->severity = alarm->severity;

@@ -159,6 +159,21 @@ static void a_past_alarm_keeps_its_cause_when_the_culprit_has_gone(void **state)
     rig_close(&rig);
 }
 
+static void a_backlog_without_a_verdict_was_not_fine_a_moment_ago(void **state)
+{
+    (void)state;
+    struct rig rig = rig_open(1);
+    for (int64_t second = 0; second <= 20; second += 2)
+        rig_poll(&rig, second * 1000, ONE(3), ONE(50));
+    struct focus *focus = focus_new();
+    focus->at_ms = LAUNCH_MS + 10 * SECOND_MS;
+    const struct group_view *group = rig_look(&rig, focus);
+    assert_int_equal(group->status, STATUS_UNKNOWN);
+    assert_string_equal(group->why, "watching");
+    shared_release(focus);
+    rig_close(&rig);
+}
+
 static void a_chart_has_gaps_where_nothing_is_known(void **state)
 {
     (void)state;
@@ -226,6 +241,7 @@ int main(void)
         cmocka_unit_test(a_timestamp_counts_unless_our_own_samples_contradict_it),
         cmocka_unit_test(the_past_can_be_looked_at_from_before_the_launch),
         cmocka_unit_test(a_past_alarm_keeps_its_cause_when_the_culprit_has_gone),
+        cmocka_unit_test(a_backlog_without_a_verdict_was_not_fine_a_moment_ago),
         cmocka_unit_test(a_chart_has_gaps_where_nothing_is_known),
         cmocka_unit_test(the_consumers_own_lag_explains_and_then_lapses),
         cmocka_unit_test(the_probe_can_put_the_blame_on_a_broker),

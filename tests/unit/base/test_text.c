@@ -118,6 +118,7 @@ static void figures_round_without_growing_a_digit(void **state)
     assert_string_equal(units_rate(0.004).text, "<0.1");
     assert_string_equal(units_duration(59.7).text, "1m00s");
     assert_string_equal(units_duration(842).text, "14m02s");
+    assert_string_equal(units_roughly(105).text, "105s");
     assert_string_equal(units_roughly(20400).text, "5h40m");
     assert_string_equal(units_date(1700000000000, true).text, "2023-11-14 22:13:20");
 }

@@ -100,8 +100,7 @@ static void put_tally(struct buffer *out, const struct news *news)
         counts[news->items[i]->event]++;
     for (enum notice_event event = 0; event < NOTICE_EVENT_COUNT; event++) {
         if (counts[event] && out->length == start)
-            buffer_printf(out, "%zu incident%s %s", counts[event], text_plural(counts[event]),
-                          verbs[event]);
+            buffer_printf(out, "%zu incident%s %s", counts[event], text_plural(counts[event]), verbs[event]);
         else if (counts[event])
             buffer_printf(out, ", %zu %s", counts[event], verbs[event]);
     }

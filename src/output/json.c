@@ -82,7 +82,7 @@ void write_group(struct buffer *out, const char *name, const struct group_view *
     write_fields(out, &fields);
     write_worst(out, group->worst);
     write_story(out, group, now_ms);
-    if (detail == DETAIL_WHOLE && (group->history || group->history_count))
+    if (detail == DETAIL_WHOLE && group->history)
         write_history(out, group);
     write_open(out, "partitions", '[');
     for (size_t i = 0; i < group->partition_count; i++)

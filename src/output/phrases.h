@@ -16,11 +16,6 @@ void phrase_headline(struct buffer *out, const struct group_view *group);
 /* "prod cannot be read: ..." or "prod is partly read: ...", for a cluster whose state is not ok. */
 void phrase_cluster_trouble(struct buffer *out, const struct cluster_view *cluster);
 
-static inline const char *phrase_plural(size_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 static inline bool cluster_is_read(const struct cluster_view *cluster)
 {
     return cluster->state == CLUSTER_OK || cluster->state == CLUSTER_PARTIAL;

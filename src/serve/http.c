@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
+#include <malloc.h>
 #include <microhttpd.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -21,6 +22,7 @@
 enum {
     MAX_CONNECTIONS = 256,
     MAX_REQUEST_BYTES = 32 * 1024,
+    LARGE_BLOCK_BYTES = 128 * 1024,
     MAX_SLOW_REPLY_BYTES = 256 * 1024 * 1024
 };
 
@@ -175,8 +177,18 @@ static size_t leave_encoded(void *context, struct MHD_Connection *connection,
     return strlen(text);
 }
 
+/* Left alone, glibc raises its threshold to the size of the largest page that was freed. Each thread's heap
+ * then keeps the room for a page or two, for good. */
+static void keep_pages_off_the_heaps(void)
+{
+#ifdef __GLIBC__
+    mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
+#endif
+}
+
 struct http *http_start(const struct http_setup *setup, struct error *error)
 {
+    keep_pages_off_the_heaps();
     struct http *http = mem_alloc(sizeof *http);
     http->setup = *setup;
     pthread_mutex_init(&http->lock, NULL);

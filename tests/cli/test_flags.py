@@ -1,5 +1,9 @@
 """Wrong usage gets exit 2 and a message that names the mistake; help fits a screen."""
 
+import re
+import shutil
+import subprocess
+
 import pytest
 
 COMMANDS = ["dashboard", "demo", "snapshot", "check", "replay", "serve", "doctor", "probe"]
@@ -73,3 +77,12 @@ def test_help_fits_a_screen_and_has_examples(lagtop, command):
     assert len(brief.splitlines()) < 24 and "Examples: lagtop" in brief
     assert max(map(len, (brief + full).splitlines())) <= 80
     assert "--version" in full and lagtop.run("help", command).stdout == brief
+
+
+def test_a_copy_that_finds_an_older_librdkafka_says_so(lagtop, librdkafka):
+    lagtop.path = shutil.copy(lagtop.path, lagtop.home)
+    banner = subprocess.run([lagtop.path, "--version"], capture_output=True, text=True).stdout
+    found = re.search(r"librdkafka (\d+)\.(\d+)", banner)
+    if not found or tuple(map(int, found.groups())) >= librdkafka[:2]:
+        pytest.skip("the system has no older librdkafka")
+    assert "was built for librdkafka" in lagtop.run("snapshot", "-b", "no..host", expect=2).stderr

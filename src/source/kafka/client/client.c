@@ -204,8 +204,22 @@ struct client *client_new(const struct cluster_options *cluster, const struct cl
     return NULL;
 }
 
+/* Every release has the same soname, so the loader takes an older one too, and a newer call then crashes. */
+static bool check_release(struct error *error)
+{
+    const int built = RD_KAFKA_VERSION >> 16; /* 0xMMmm */
+    return rd_kafka_version() >> 16 >= built ||
+           error_set(
+               error,
+               "this lagtop was built for librdkafka %d.%d, but found %s: install it with `cmake --install`, "
+               "which brings its own, or build it again here",
+               built >> 8, built & 0xFF, rd_kafka_version_str());
+}
+
 bool client_check(const struct cluster_options *cluster, struct error *error)
 {
+    if (!check_release(error))
+        return false;
     rd_kafka_conf_t *conf = conf_build(cluster, &(struct client_spec){0}, error);
     if (conf)
         rd_kafka_conf_destroy(conf);

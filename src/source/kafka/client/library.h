@@ -3,7 +3,7 @@
 
 #include "config/options.h"
 
-/* Whether librdkafka takes the user's properties. A refusal is wrong usage. */
+/* Whether librdkafka is recent enough, and takes the user's properties. A refusal is wrong usage. */
 bool client_check(const struct cluster_options *cluster, struct error *error);
 
 /* "2.14.1" */

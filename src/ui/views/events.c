@@ -206,7 +206,7 @@ static bool act(struct ui *ui, struct page *page, enum action action)
     const struct row *row = list_selected(&page->list);
     const struct group_view *group = selected_group(page);
     if (action != ACTION_OPEN || !row || !*row->name)
-        return group && peek_act(ui, action, row->cluster, group, group->worst);
+        return row && group && peek_act(ui, action, row->cluster, group, group->worst);
     const struct event *event = row->item;
     struct place place = {row->cluster->name, event->group, event->group ? NULL : event->topic, 0};
     return ui_open(ui, event->group ? &view_group : &view_groups, place) != NULL;

@@ -47,8 +47,9 @@ static void add_topic_offsets(struct simulation *simulation, enum sample_kind ki
         items[p] =
             (struct sample_offset){.topic = simulation->topics[topic].text, .partition = p, .offset = offset};
     }
-    add(simulation,
-        (struct sample){.kind = kind, .group = group, .offsets = {items, PARTITIONS, SCOPE_WHOLE}});
+    add(simulation, (struct sample){.kind = kind,
+                                    .group = group,
+                                    .offsets = {.items = items, .count = PARTITIONS, .scope = SCOPE_WHOLE}});
 }
 
 static void add_member(struct simulation *simulation, int group)

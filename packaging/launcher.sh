@@ -9,9 +9,11 @@ top=${top%/*/*}
 for bundle in /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt \
     /etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem /etc/ssl/ca-bundle.pem /etc/ssl/cert.pem; do
     if [ -z "${SSL_CERT_FILE:-}" ] && [ -r $bundle ]; then
-        export SSL_CERT_FILE=$bundle
+        SSL_CERT_FILE=$bundle
     fi
 done
+# Where there are none, an error should name the usual place.
+export SSL_CERT_FILE="${SSL_CERT_FILE:-/etc/ssl/certs/ca-certificates.crt}"
 
 export TERMINFO_DIRS="$top/share/terminfo" SASL_PATH="$top/lib/sasl2"
 

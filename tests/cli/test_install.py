@@ -18,6 +18,8 @@ COMPLETIONS = [
     ("lagtop probe --output=j", "lagtop probe --output=json"),
     ("lagtop demo --theme lig", "lagtop demo --theme light"),
     ("lagtop check --cluster pr", "lagtop check --cluster prod-eu"),
+    ("lagtop --ascii demo --cro", "lagtop --ascii demo --crowd"),
+    ("lagtop --config=other.ini --cluster st", "lagtop --config=other.ini --cluster staging"),
     ("lagtop doctor -F nig", "lagtop doctor -F night.jsonl"),
     ("lagtop replay nig", "lagtop replay night.jsonl"),
 ]
@@ -58,6 +60,7 @@ def test_the_man_page_is_sound_and_has_every_option(lagtop, prefix):
 def test_a_shell_completes_commands_options_and_values(lagtop, prefix, shell):
     command, setup = SHELLS[shell]
     lagtop.write_config("[cluster prod-eu]\nbootstrap-server = a:1\n")
+    (lagtop.home / "other.ini").write_text("[cluster staging]\n")
     (lagtop.home / "night.jsonl").touch()
     environment = lagtop.environment({"PATH": f"{prefix}/bin:{os.environ['PATH']}"})
     terminal = Terminal(command, environment, 200, 60, lagtop.home)

@@ -136,7 +136,7 @@ class Past:
     """`noise` is other groups' commits a second, on each partition of the offsets topic that is in use."""
 
     def __init__(self, stage: Stage, seconds: int = 3600, noise: int = 0) -> None:
-        self._stage, self._seconds, self._noise = stage, seconds, noise
+        self._stage, self._noise = stage, noise
         self._writer = OffsetsWriter(stage)
         self.flows: list[Flow] = []
         self.zero = int(time.time())

@@ -75,9 +75,22 @@ void collector_wake(struct collector *collector)
         uv_timer_start(&collector->timer, step, 1, STEP_MS);
 }
 
+/* After a reload the core knows what an earlier collector told it. Only this one can now say what has gone.
+ */
+static void inherit(struct collector *collector, const struct cluster_view *cluster)
+{
+    for (size_t i = 0; cluster && i < cluster->group_count; i++)
+        if (cluster->groups[i]->reason != REASON_GONE)
+            groups_inherit(collector, cluster->groups[i]->name);
+    for (size_t i = 0; cluster && i < cluster->topic_count; i++)
+        topics_inherit(collector, cluster->topics[i]->name);
+}
+
 static void on_observe(struct source *source, const struct snapshot *snapshot)
 {
     struct collector *collector = (struct collector *)source;
+    if (!collector->schedule.snapshot)
+        inherit(collector, snapshot_cluster(snapshot, collector->options->name));
     shared_release(collector->schedule.snapshot);
     collector->schedule.snapshot = shared_retain(snapshot);
 }

@@ -16,6 +16,17 @@ struct group *groups_add(struct collector *collector, const char *name)
     return group;
 }
 
+void groups_inherit(struct collector *collector, const char *name)
+{
+    struct group *group = map_get(&collector->groups, name);
+    if (!group && filter_group(collector->options->filter, name))
+        group = groups_add(collector, name);
+    if (!group)
+        return;
+    group->announced = true;
+    group->listed_unread |= !group->read_once;
+}
+
 void group_clear_members(struct group *group)
 {
     vec_each(member, &group->members) {

@@ -11,6 +11,8 @@ enum position_field {
 
 /* Adds a group that is not there yet; NULL past the limits. */
 struct group *groups_add(struct collector *collector, const char *name);
+/* Watches a group that the core has heard of already, if the filters allow. */
+void groups_inherit(struct collector *collector, const char *name);
 /* Tells the core that it is gone, and frees it. It must be idle. */
 void groups_remove(struct collector *collector, struct group *group);
 void groups_free(struct collector *collector);

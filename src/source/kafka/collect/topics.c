@@ -73,6 +73,20 @@ void topics_announce(struct collector *collector, struct topic *topic)
     tell_layout(collector, topic);
 }
 
+void topics_inherit(struct collector *collector, const char *name)
+{
+    struct topic *topic = topics_get(collector, name);
+    if (!topic) {
+        tell_layout(collector, &(struct topic){.name = name});
+    } else if (topic->present) {
+        topics_announce(collector, topic);
+    } else {
+        topic->announced = true;
+        topic->absence = REASON_NONE; /* so that the next metadata raises an inquiry */
+        topics_doubt(collector);
+    }
+}
+
 static void resize(struct topic *topic, size_t count)
 {
     topic->layout = mem_resize(topic->layout, count, sizeof *topic->layout);

@@ -15,6 +15,8 @@ void topics_doubt(struct collector *collector);
 struct topic *topics_get(struct collector *collector, const char *name);
 /* Tells the core of the topic, if that has not been done. */
 void topics_announce(struct collector *collector, struct topic *topic);
+/* Takes over a topic that the core has heard of already, or withdraws it if the filters leave it out. */
+void topics_inherit(struct collector *collector, const char *name);
 /* NULL unless it is in the metadata. */
 const struct topic *topics_offsets_topic(const struct collector *collector);
 

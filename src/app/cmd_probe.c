@@ -189,7 +189,7 @@ int cmd_probe(const struct options *options)
     }
     run.books = canary_books(canary);
     int exit_code = probe(&run);
-    canary_close(canary, 0);
+    canary_close(canary);
     log_free(log);
     buffer_free(&run.out);
     return exit_code;

@@ -41,7 +41,7 @@ struct source_ops {
     /* Adds a sentence for each thing that it cannot read now and that no sample tells of. */
     void (*list_gaps)(const struct source *source, struct strings *gaps);
     /* Ends the source at once, without waiting for any broker. It calls the host no more, closes its
-     * handles and frees itself. Threads that it leaves behind may still use the host's log. */
+     * handles and frees itself. Threads that it leaves behind retain the log if they use it. */
     void (*close)(struct source *source);
 };
 

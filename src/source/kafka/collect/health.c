@@ -1,5 +1,6 @@
 #include "source/kafka/collect/health.h"
 
+#include "base/text.h"
 #include "source/kafka/client/problem.h"
 #include "source/kafka/collect/brokers.h"
 #include "source/kafka/collect/topics.h"
@@ -15,11 +16,6 @@ enum {
 };
 
 static const int64_t PERIOD_MS = 500;
-
-static const char *plural(size_t count)
-{
-    return count == 1 ? "" : "s";
-}
 
 bool health_has_given_up(const struct collector *collector)
 {
@@ -135,10 +131,10 @@ static void report_groups(const struct collector *collector, struct strings *lin
     const size_t tracked = collector->workload.groups - collector->health.over_limit;
     const size_t total = collector->workload.groups + count_untracked(collector);
     if (unreadable > 0)
-        vec_push(lines, mem_format("%zu group%s could not be read", unreadable, plural(unreadable)));
+        vec_push(lines, mem_format("%zu group%s could not be read", unreadable, text_plural(unreadable)));
     if (denied > 0)
         vec_push(lines, mem_format("%zu group%s denied: grant Describe, or leave out with --exclude-groups",
-                                   denied, plural(denied)));
+                                   denied, text_plural(denied)));
     if (tracked < total)
         vec_push(lines, mem_format("watching %s of %s groups, which is the limit: choose with --groups, "
                                    "--exclude-groups or --topics",
@@ -173,10 +169,10 @@ static enum cluster_state report_connected(const struct collector *collector, st
         return CLUSTER_CONNECTING;
     }
     if (leaderless > 0)
-        vec_push(lines, mem_format("%zu partition%s without a leader", leaderless, plural(leaderless)));
+        vec_push(lines, mem_format("%zu partition%s without a leader", leaderless, text_plural(leaderless)));
     if (homeless > 0)
         vec_push(lines, mem_format("groups may be missing: %s has %zu partition%s without a leader",
-                                   offsets->name, homeless, plural(homeless)));
+                                   offsets->name, homeless, text_plural(homeless)));
     report_groups(collector, lines);
     return lines->count > 0 ? CLUSTER_PARTIAL : CLUSTER_OK;
 }

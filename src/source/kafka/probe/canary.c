@@ -7,7 +7,6 @@
 #include "source/kafka/thread.h"
 
 #include <semaphore.h>
-#include <time.h>
 #include <uv.h>
 
 enum {
@@ -24,7 +23,6 @@ struct canary {
     char *topic;
     bool create, persists;
     int64_t interval_us, timeout_us;
-    pthread_t steward;
     sem_t released; /* its owner has let go */
     struct books *books;
     struct writer writer;
@@ -228,24 +226,14 @@ struct canary *canary_open(const struct cluster_options *cluster, const struct c
         canary_free(canary);
         return NULL;
     }
-    canary->steward = thread_start(steward, canary);
+    thread_start_detached(steward, canary);
     return canary;
 }
 
-bool canary_close(struct canary *canary, int64_t wait_ms)
+void canary_close(struct canary *canary)
 {
-    pthread_t thread = canary->steward;
     books_advance(canary->books, PROBE_CLOSED);
     sem_post(&canary->released);
-
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    int64_t nanoseconds = deadline.tv_nsec + wait_ms * 1000000;
-    deadline = (struct timespec){deadline.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
-    if (pthread_timedjoin_np(thread, NULL, &deadline) == 0)
-        return true;
-    pthread_detach(thread);
-    return false;
 }
 
 struct books *canary_books(struct canary *canary)

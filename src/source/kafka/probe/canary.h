@@ -14,11 +14,11 @@ struct canary_plan {
     bool persists; /* after a failure it starts again, until it is closed */
 };
 
-/* Does not block, and fails only on settings that cannot work. It keeps no pointer but the log. */
+/* Does not block, and fails only on settings that cannot work. It keeps no pointer into its arguments. */
 struct canary *canary_open(const struct cluster_options *cluster, const struct canary_plan *plan,
                            struct log *log, struct error *error);
-/* Returns whether its threads ended within `wait_ms`. If not, they end later, and use the log until then. */
-bool canary_close(struct canary *canary, int64_t wait_ms);
+/* Returns at once. Its threads end later, and exit does not wait for them. */
+void canary_close(struct canary *canary);
 
 /* Valid until it is closed. */
 struct books *canary_books(struct canary *canary);

@@ -73,7 +73,7 @@ static void on_closed(uv_handle_t *timer)
 static void close_probe(struct source *source)
 {
     struct probe *probe = (struct probe *)source;
-    canary_close(probe->canary, 0);
+    canary_close(probe->canary);
     uv_close((uv_handle_t *)&probe->timer, on_closed);
 }
 

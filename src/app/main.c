@@ -7,6 +7,34 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#include <sys/stat.h>
+
+static bool has_other_threads(void)
+{
+    /* The folder has two links of its own, and one for each thread. */
+    struct stat tasks;
+    return stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink > 3;
+}
+
+/* _exit skips LeakSanitizer. What a thread still holds is no leak to it, so they get a moment to end. */
+static void check_for_leaks(struct options *options)
+{
+    const int patience_ms = 1000, glance_ms = 5;
+    for (int waited_ms = 0; waited_ms < patience_ms && has_other_threads(); waited_ms += glance_ms)
+        usleep((useconds_t)glance_ms * 1000);
+    if (!has_other_threads())
+        options_free(options);
+    __lsan_do_leak_check();
+}
+#else
+static void check_for_leaks(struct options *options)
+{
+    (void)options;
+}
+#endif
+
 static int print_help_or_version(const struct options *options)
 {
     struct buffer out = {0};
@@ -71,6 +99,7 @@ int main(int argc, char *argv[])
      * handlers. */
     if (options.clusters.count) {
         (void)fflush(NULL);
+        check_for_leaks(&options);
         _exit(exit_code);
     }
     options_free(&options);

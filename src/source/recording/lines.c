@@ -56,6 +56,15 @@ bool lines_is_zstd(const void *start, size_t length)
     return magic == ZSTD_MAGICNUMBER || (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
 }
 
+size_t lines_written_length(const char *bytes, size_t size)
+{
+    const size_t most_zeros_ending_a_frame = 7;
+    size_t length = size;
+    while (length && !bytes[length - 1])
+        length--;
+    return size - length > most_zeros_ending_a_frame ? length : size;
+}
+
 static bool read_chunk(struct lines *lines, struct error *error)
 {
     lines->input.pos = lines->input.size = 0;
@@ -73,10 +82,27 @@ static bool read_chunk(struct lines *lines, struct error *error)
     return true;
 }
 
+/* Whether the chunk in which unpacking failed leads only to the zeros of a crash. It reads on to find out. */
+static bool ends_in_zeros(struct lines *lines)
+{
+    bool zeroed = lines_written_length(lines->raw, lines->input.size) < lines->input.size;
+    while (read_chunk(lines, &(struct error){""}) && lines->input.size) {
+        if (lines->raw[0] || memcmp(lines->raw, lines->raw + 1, lines->input.size - 1) != 0)
+            return false;
+        zeroed = true;
+    }
+    return zeroed && lines->at_end;
+}
+
 static bool unpack(struct lines *lines, struct error *error)
 {
     ZSTD_outBuffer output = {buffer_reserve(&lines->text, CHUNK_BYTES), CHUNK_BYTES, 0};
     size_t result = ZSTD_decompressStream(lines->zstd, &output, &lines->input);
+    if (ZSTD_isError(result) && ends_in_zeros(lines)) {
+        lines->in_frame = true;
+        lines->more_to_flush = false;
+        return true;
+    }
     if (ZSTD_isError(result))
         return error_set(error, "the zstd data is damaged after line %" PRIu64 " (%s)", lines->number,
                          ZSTD_getErrorName(result));

@@ -36,3 +36,5 @@ void lines_free(struct lines *lines);
 enum line_result lines_next(struct lines *lines, struct line *line, struct error *error);
 
 bool lines_is_zstd(const void *start, size_t length);
+/* Of zstd data, less the zeros that a crash can leave where the last writes should have gone. */
+size_t lines_written_length(const char *bytes, size_t size);

@@ -26,17 +26,6 @@ static size_t sound_plain_length(const char *bytes, size_t size)
     return !last || is_json(bytes + last, size - last) ? size : last;
 }
 
-/* A crash can leave zeros where the last writes should have gone. They may fill a frame to its full length.
- */
-static size_t written_length(const char *bytes, size_t size)
-{
-    const size_t most_zeros_ending_a_frame = 7;
-    size_t length = size;
-    while (length && !bytes[length - 1])
-        length--;
-    return size - length > most_zeros_ending_a_frame ? length : size;
-}
-
 static bool is_tear(const char *bytes, size_t size, size_t zstd_result)
 {
     while (size && !bytes[size - 1])
@@ -47,7 +36,7 @@ static bool is_tear(const char *bytes, size_t size, size_t zstd_result)
 /* SIZE_MAX if it is damaged otherwise than by a tear. */
 static size_t sound_zstd_length(const char *bytes, size_t size)
 {
-    size_t sound = 0, written = written_length(bytes, size);
+    size_t sound = 0, written = lines_written_length(bytes, size);
     while (sound < written) {
         size_t frame = ZSTD_findFrameCompressedSize(bytes + sound, written - sound);
         if (ZSTD_isError(frame))

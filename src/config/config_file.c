@@ -1,5 +1,6 @@
 #include "config/config_file.h"
 
+#include "base/regex.h"
 #include "config/connection/properties.h"
 #include "config/ini_file.h"
 #include "config/nearest.h"
@@ -88,7 +89,7 @@ static bool enter_section(struct reader *reader, const char *name, struct error 
     }
     bool is_regex = reader->kind == SECTION_GROUPS;
     vec_push(&file->groups, (struct group_section){.options = {mem_strdup(name), .is_regex = is_regex}});
-    return !is_regex || filter_check_pattern(name, error);
+    return !is_regex || regex_check(name, error);
 }
 
 static bool open_section(struct reader *reader, const char *title, struct error *error)

@@ -1,15 +1,7 @@
 #include "config/filter.h"
 
 #include "base/map.h"
-
-#include <regex.h>
-#include <string.h>
-
-enum {
-    PATTERN_MAX_BYTES = 16384,
-    /* regcomp writes each counted repeat out in full, so nested ones can take gigabytes. */
-    PATTERN_MAX_REPEATS = 10000,
-};
+#include "base/regex.h"
 
 struct patterns {
     regex_t *items;
@@ -22,60 +14,11 @@ struct filter {
     struct patterns groups, excluded_groups, topics, excluded_topics;
 };
 
-/* An upper bound on the copies that the counted repeats ask for, capped just above the limit. */
-static long count_repeats(const char *pattern)
-{
-    long nested = 1, widest = 1;
-    for (const char *at = pattern; (at = strchr(at, '{')) && nested * widest <= PATTERN_MAX_REPEATS; at++) {
-        char *end;
-        long count = strtol(at + 1, &end, 10);
-        if (*end == ',' && end[1] != '}')
-            count = strtol(end + 1, NULL, 10);
-        if (count > PATTERN_MAX_REPEATS)
-            return count;
-        if (count > 1 && at > pattern && strchr(")}?*+", at[-1]))
-            nested *= count;
-        else if (count > widest)
-            widest = count;
-    }
-    return nested * widest;
-}
-
-static bool compile(regex_t *regex, const char *pattern, struct error *error)
-{
-    if (strlen(pattern) > PATTERN_MAX_BYTES)
-        return error_set(error, "a regular expression may be at most %d bytes long", PATTERN_MAX_BYTES);
-    if (count_repeats(pattern) > PATTERN_MAX_REPEATS)
-        return error_set(error, "'%s' repeats more than %d times: use * or +", pattern, PATTERN_MAX_REPEATS);
-    /* glibc takes \d for a plain d, so the pattern would quietly match nothing. */
-    for (const char *at = pattern; (at = strchr(at, '\\')) && at[1]; at += 2)
-        if (at[1] == 'd' || at[1] == 'D')
-            return error_set(error, "'%s' is not a POSIX regular expression: write %s for \\%c", pattern,
-                             at[1] == 'd' ? "[0-9]" : "[^0-9]", at[1]);
-
-    int code = regcomp(regex, pattern, REG_EXTENDED | REG_NOSUB);
-    if (code == 0)
-        return true;
-    char reason[128];
-    regerror(code, regex, reason, sizeof reason);
-    return error_set(error, "'%s' is not a valid regular expression: %s%s", pattern, reason,
-                     pattern[0] == '*' ? " (write .* for any text)" : "");
-}
-
-bool filter_check_pattern(const char *pattern, struct error *error)
-{
-    regex_t regex;
-    if (!compile(&regex, pattern, error))
-        return false;
-    regfree(&regex);
-    return true;
-}
-
 static bool patterns_compile(struct patterns *patterns, const struct strings *texts, struct error *error)
 {
     patterns->items = mem_array(texts->count, sizeof(regex_t));
     for (; patterns->count < texts->count; patterns->count++)
-        if (!compile(&patterns->items[patterns->count], texts->items[patterns->count], error))
+        if (!regex_compile(&patterns->items[patterns->count], texts->items[patterns->count], error))
             return false;
     return true;
 }

@@ -18,7 +18,6 @@ struct filter;
 /* Keeps no pointer into `rules`. */
 struct filter *filter_new(const struct filter_rules *rules, struct error *error);
 void filter_free(struct filter *filter);
-bool filter_check_pattern(const char *pattern, struct error *error);
 
 bool filter_group(const struct filter *filter, const char *name);
 bool filter_topic(const struct filter *filter, const char *name);

@@ -1,5 +1,6 @@
 #include "config/option_table.h"
 
+#include "base/regex.h"
 #include "base/units.h"
 #include "config/command.h"
 #include "config/connection/connection.h"
@@ -48,13 +49,13 @@ static const struct option_spec filter_table[] = {
     {"group", 0, OPTION_LIST, RULE(named_groups), FILTERED, "NAME",
      .help = "this group, even if it is not listed"},
     {"groups", 0, OPTION_LIST, RULE(groups), FILTERED, "REGEX", .help = "groups that match",
-     .check = filter_check_pattern},
+     .check = regex_check},
     {"exclude-groups", 0, OPTION_LIST, RULE(excluded_groups), FILTERED, "REGEX",
-     .help = "not the groups that match", .check = filter_check_pattern},
+     .help = "not the groups that match", .check = regex_check},
     {"topics", 0, OPTION_LIST, RULE(topics), FILTERED, "REGEX", .help = "topics that match",
-     .check = filter_check_pattern},
+     .check = regex_check},
     {"exclude-topics", 0, OPTION_LIST, RULE(excluded_topics), FILTERED, "REGEX",
-     .help = "not the topics that match", .check = filter_check_pattern},
+     .help = "not the topics that match", .check = regex_check},
     {0},
 };
 

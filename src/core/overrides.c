@@ -1,9 +1,9 @@
 #include "core/overrides.h"
 
+#include "base/regex.h"
 #include "base/units.h"
 #include "base/vec.h"
 
-#include <regex.h>
 #include <string.h>
 
 #define DEFAULT_INACTIVE_AFTER_MS DAY_MS
@@ -34,7 +34,7 @@ struct overrides *overrides_new(const struct policy *policy)
         struct matcher *matcher = &overrides->matchers[overrides->count];
         matcher->override = *override;
         matcher->name = override->is_regex ? NULL : mem_strdup(override->pattern);
-        if (matcher->name || regcomp(&matcher->regex, override->pattern, REG_EXTENDED | REG_NOSUB) == 0)
+        if (matcher->name || regex_compile(&matcher->regex, override->pattern, &(struct error){""}))
             overrides->count++;
     }
     return overrides;

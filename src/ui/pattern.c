@@ -1,6 +1,7 @@
 #include "ui/pattern.h"
 
 #include "base/mem.h"
+#include "base/regex.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,25 +9,17 @@
 #include <strings.h>
 
 enum {
-    MAX_REPEATS = 200
+    MOST_COPIES = 200
 };
 
-/* regcomp unrolls counted repeats and regexec backtracks over back-references, either of which can take
- * minutes: the screen would freeze in mid-word. */
+/* It is compiled at each key and matched in each frame, so it may cost less than one in a config file.
+ * regexec backtracks over back-references, which can take minutes. */
 static bool is_too_costly(const char *body)
 {
-    long repeats = 1;
-    for (const char *at = body; *at && repeats <= MAX_REPEATS; at++) {
-        if (at[0] == '\\' && at[1] >= '1' && at[1] <= '9')
+    for (const char *at = body; (at = strchr(at, '\\')) && at[1]; at += 2)
+        if (at[1] >= '1' && at[1] <= '9')
             return true;
-        if (*at == '+' && at > body && strchr(")+*?}", at[-1]))
-            repeats *= 2;
-        if (*at == '{' || *at == ',') {
-            long count = strtol(at + 1, NULL, 10);
-            repeats *= count > MAX_REPEATS ? MAX_REPEATS + 1 : count > 1 ? count : 1;
-        }
-    }
-    return repeats > MAX_REPEATS;
+    return regex_copies(body) > MOST_COPIES;
 }
 
 static void compile(struct pattern *pattern)

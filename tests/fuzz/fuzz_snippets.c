@@ -2,6 +2,7 @@
  * chooses one. */
 #include "fuzz.h"
 
+#include "base/regex.h"
 #include "base/shared.h"
 #include "base/text.h"
 #include "config/command_line.h"
@@ -129,11 +130,18 @@ static void notification(const char *text, struct error *error)
     news_free(&news);
 }
 
+/* regcomp itself is not ours. */
+static void regex_guard(const char *text, struct error *error)
+{
+    (void)error;
+    require(regex_copies(text) >= 1);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static void (*const parsers[])(const char *text, struct error *error) = {
-        command_line,       addresses,    references,        pem,         token_reply,
-        librdkafka_failure, http_request, notifier_settings, notification};
+        command_line,       addresses,    references,        pem,          token_reply,
+        librdkafka_failure, http_request, notifier_settings, notification, regex_guard};
     if (size == 0)
         return 0;
     char *text = mem_strndup((const char *)data + 1, size - 1);

@@ -91,8 +91,14 @@ def test_harmless_differences_change_nothing(lagtop, content):
 
 @pytest.mark.parametrize(
     "content",
-    [FILM[:-40], FILM[:-40] + bytes(4096), zstd(FILM[:-40]) + zstd(FILM[-40:])[:-9]],
-    ids=["cut", "zeros", "zstd"],
+    [
+        FILM[:-40],
+        FILM[:-40] + bytes(4096),
+        zstd(FILM[:-40]) + zstd(FILM[-40:])[:-9],
+        zstd(FILM[:-40]) + bytes(300_000),
+        zstd(FILM[:-40]) + zstd(FILM[-40:])[:12] + bytes(4096),
+    ],
+    ids=["cut", "zeros", "zstd", "zeros after a frame", "zeros in a frame"],
 )
 def test_a_torn_end_opens_up_to_the_tear(lagtop, content):
     done = replay(lagtop, content)
@@ -113,6 +119,11 @@ def test_a_torn_end_opens_up_to_the_tear(lagtop, content):
         (b'{"time_ms": 1, "groups": [{}]}', '"name"'),
         (b'{"lagtop": "ends", "at_ms": 1, "cluster": "c", "topics": 3}', '"topics"'),
         (b"[" * 100_000, "nested"),
+        (
+            b'{"lagtop": "policy", "at_ms": 1, "cluster": "c",'
+            b' "overrides": [{"pattern": "((a{999}){999}){999}", "is_regex": true}]}',
+            "repeats more than",
+        ),
     ],
     ids=lambda value: str(value)[:20],
 )

@@ -1,5 +1,6 @@
 #include "source/recording/parse.h"
 
+#include "base/regex.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "source/recording/format.h"
@@ -146,6 +147,8 @@ static void read_policy(struct batch *batch, const json_t *line, struct sample *
                                          take_count(batch, object, "grace_ms", LARGEST_TIME_MS),
                                          take_count(batch, object, "objective_ms", LARGEST_TIME_MS),
                                          take_flag(object, "ignore")};
+        if (!batch->failed && overrides[i].is_regex)
+            batch->failed = !regex_check(overrides[i].pattern, &batch->error);
     }
     sample->policy = (struct policy){take_count(batch, line, "inactive_after_ms", LARGEST_TIME_MS),
                                      take_count(batch, line, "delay_floor_ms", LARGEST_TIME_MS), overrides,

@@ -1,5 +1,6 @@
 """Notifications, to a real HTTP server and a real SMTP server."""
 
+import signal
 import socket
 from pathlib import Path
 
@@ -146,3 +147,25 @@ def test_a_template_is_found_beside_the_config_file(lagtop):
         config.with_name("brief.json").write_text('{"what": {{event}}}')
         send_test(lagtop)
     assert hook.accepted == [{"what": "open"}, {"what": "close"}]
+
+
+def test_a_reload_closes_what_is_deleted_or_no_longer_watched(lagtop, kafka, stage, unique):
+    deleted, excluded = unique("deleted"), unique("excluded")
+    lose_records(stage, unique("orders"), [unique("kept"), deleted, excluded])
+    unread = stage.topic(unique("unread"))
+    cluster = f"/v3/kafka/{kafka.bootstrap}"
+    with Webhook() as hook:
+        service = watch(lagtop, kafka, unique, "--topics", unique(""), "--webhook", hook.url)
+        wait_for(lambda: len(hook.accepted) >= 3, "the opens")
+        wait_for(lambda: unread in service.get(f"{cluster}/topic").json()["topics"])
+        lagtop.write_config(f"exclude-groups = {excluded}\n")
+        service.process.process.send_signal(signal.SIGSTOP)  # so that the old sources see nothing go
+        stage.delete_group(deleted)
+        stage.delete_topic(unread)
+        service.reload()
+        service.process.process.send_signal(signal.SIGCONT)
+        wait_for(lambda: sum(post["event"] == "close" for post in hook.accepted) >= 2, "the closes")
+        wait_for(lambda: unread not in service.get(f"{cluster}/topic").json()["topics"], "the topic to go")
+        assert service.process.stop() == 0
+    closed = [post["group"]["name"] for post in hook.accepted if post["event"] == "close"]
+    assert sorted(closed) == [deleted, excluded]

@@ -6,6 +6,7 @@
 #include "output/output.h"
 #include "source/recording/playback.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <jansson.h>
 #include <unistd.h>
@@ -54,4 +55,37 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     close(file);
     return 0;
+}
+
+/* libFuzzer's, and so absent where the corpus is only replayed. */
+__attribute__((weak)) size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
+
+/* Blind changes rarely leave JSON whole, so two in three swap a number for an extreme or a near one. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
+{
+    static const char *const extremes[] = {
+        "0",   "1",   "-1",    "null",          "199999",        "2147483647",       "4294967296",
+        "1e3", "0.5", "1e308", "1700086400000", "1699999000000", "9007199254740992", "9223372036854775807",
+    };
+    size_t start = size ? (size_t)rand_r(&seed) % size : 0;
+    while (start < size && !(start && isdigit(data[start]) && strchr(":,[ ", data[start - 1])))
+        start++;
+    size_t end = start;
+    long long number = 0;
+    for (; end < size && isdigit(data[end]); end++)
+        number = number % 100000000000000000 * 10 + (data[end] - '0');
+
+    char text[32];
+    int way = rand_r(&seed) % 3;
+    if (way == 1)
+        (void)snprintf(text, sizeof text, "%s", extremes[(size_t)rand_r(&seed) % COUNT_OF(extremes)]);
+    else
+        (void)snprintf(text, sizeof text, "%lld",
+                       number + (rand_r(&seed) % 7 - 2) * (1LL << rand_r(&seed) % 24));
+    size_t length = strlen(text);
+    if (way == 0 || start == size || size - (end - start) + length > room)
+        return LLVMFuzzerMutate(data, size, room);
+    memmove(data + start + length, data + end, size - end);
+    memcpy(data + start, text, length); // NOLINT(bugprone-not-null-terminated-result)
+    return size - (end - start) + length;
 }

@@ -109,7 +109,8 @@ def quit_promptly(terminal):
     began = time.monotonic()
     terminal.press("q")
     assert terminal.wait_exit() == 0
-    assert time.monotonic() - began < 1
+    # Under ASan it stays for the leak check.
+    assert time.monotonic() - began < 1 or b"__asan_init" in Lagtop.path.read_bytes()
 
 
 @pytest.mark.parametrize("node", [2, 3])

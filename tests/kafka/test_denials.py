@@ -1,12 +1,16 @@
 """What is denied costs only itself."""
 
 import pytest
+from confluent_kafka.admin import AclBinding
 
 from harness import Cluster, Stage, find_group, find_partition, wait_for
-from harness.permissions import AUTHORIZER, allow_again, deny
+from harness.permissions import AUTHORIZER, _rule, allow_again, deny
 from harness.watcher import Watcher
+from harness.wire import array, text
 
 pytestmark = pytest.mark.full
+
+DELETE_GROUPS = (42, 0)
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +50,43 @@ def test_a_denied_group_costs_one_row(lagtop, guarded, stage, unique):
     assert (denied["reason"], denied["lag"]) == ("denied", None) and "Describe" in denied["error"]
     assert [find_group(snapshot, name)["lag"] for name in groups[1:]] == [90] * 19
     assert snapshot["clusters"][0]["state"] == "partial"
+
+
+def test_a_denied_group_that_is_deleted_is_dropped(lagtop, guarded, stage, unique):
+    _, (name,) = gather(stage, unique, 1)
+    deny(stage, "GROUP", name, "DESCRIBE")
+    watcher = Watcher(lagtop, guarded.bootstrap, "--groups", f"^{unique('')}", "--interval", "200ms")
+    watcher.wait_group(name, reason="denied")
+
+    # An admin client would first have to find the coordinator, which is denied.
+    stage.call(stage.coordinator(name), *DELETE_GROUPS, array([text(name)]))
+
+    watcher.wait_group(name, reason="gone")
+    wait_for(lambda: watcher.cluster()["state"] == "ok", "the denial to be forgotten")
+
+
+def deny_at_once(stage, *denials):
+    """Unlike `deny` it does not read the rules back, which takes Describe on the cluster."""
+    rules = [_rule(kind, name, "ALL", "ALLOW") for kind, name, _ in denials]
+    rules += [_rule(*denial, "DENY") for denial in denials]
+    for future in stage.admin.create_acls([AclBinding(*rule) for rule in rules]).values():
+        future.result()
+
+
+def test_a_group_that_a_new_denial_hides_is_not_taken_for_deleted(lagtop, guarded, stage, unique):
+    _, (name,) = gather(stage, unique, 1)
+    watcher = Watcher(lagtop, guarded.bootstrap, "--groups", f"^{unique('')}", "--interval", "200ms")
+    watcher.wait_group(name, lag=90)
+    try:
+        deny_at_once(stage, ("BROKER", "kafka-cluster", "DESCRIBE"), ("GROUP", name, "DESCRIBE"))
+        watcher.wait_group(name, reason="denied")
+
+        # A group that comes later shows that the listings have gone on.
+        _, (later,) = gather(stage, lambda suffix: unique(f"later-{suffix}"), 1)
+        watcher.wait_group(later, lag=90)
+        assert watcher.group(name)["reason"] == "denied"
+    finally:
+        allow_again(stage, "BROKER", "kafka-cluster", "DESCRIBE")
 
 
 def test_a_denied_topic_that_a_member_owns_is_said_to_be_denied(lagtop, guarded, stage, unique):

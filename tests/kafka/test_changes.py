@@ -91,6 +91,24 @@ def test_a_deleted_topic_leaves_and_may_return(lagtop, kafka, stage, unique):
     watcher.wait_group(name, lambda group: find_partition(group, doomed, 0)["start"] == 0, lag=6)
 
 
+def test_a_deleted_topic_is_not_asked_about_for_ever(lagtop, kafka, stage, unique):
+    kept, doomed, name = stage.topic(unique("kept")), stage.topic(unique("doomed")), unique("billing")
+    stage.commit(name, {kept: {0: 0}, doomed: {0: 0}})
+    often = ("-X", "topic.metadata.refresh.interval.ms=100", "-X", "metadata.max.age.ms=60000")
+    with Relay(kafka.bootstrap) as relay:
+        watcher = watch(lagtop, kafka, unique, *often, *relay.flags)
+        watcher.wait_group(name, lambda group: len(group["partitions"]) == 2)
+        stage.delete_topic(doomed)
+        watcher.wait_group(name, lambda group: len(group["partitions"]) == 1)
+
+        def five_refreshes_do_not_name_it():
+            since = len(relay.requests)
+            wait_for(lambda: relay.counts(since)["OffsetFetch"] >= 5, "five refreshes")
+            return not any(doomed.encode() in request for _, request in relay.requests[since:])
+
+        wait_for(five_refreshes_do_not_name_it, "the topic to be forgotten", timeout=20)
+
+
 def test_a_moving_log_start_is_seen(lagtop, kafka, stage, unique):
     topic, name = stage.topic(unique("orders")), unique("billing")
     produce(stage, topic, 0, 100)

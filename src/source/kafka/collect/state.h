@@ -7,6 +7,7 @@
  *   logs       then asks for ends, starts and stable offsets    owners    members and what they own
  *   groups     keeps the answers, and tells the core            pace      how much may be asked
  *   retention  the topics' settings                             health    says what is wrong
+ *   absence    whether a missing topic is deleted or denied     tail      the connections of `follow`
  *
  * Answers only change this state and wake the collector; its step then sends whatever has become due. */
 #pragma once

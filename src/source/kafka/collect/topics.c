@@ -1,8 +1,8 @@
 #include "source/kafka/collect/topics.h"
 
+#include "source/kafka/collect/absence.h"
 #include "source/kafka/collect/brokers.h"
 #include "source/kafka/collect/logs.h"
-#include "source/kafka/offsets.h"
 #include "source/kafka/records/offsets_topic.h"
 
 #include <string.h>
@@ -172,34 +172,6 @@ static void settle(struct collector *collector)
     collector_wake(collector);
 }
 
-/* The list of all topics leaves out the forbidden as it does the deleted. Only asking by name tells which. */
-struct inquiry {
-    struct call call;
-    struct collector *collector;
-    rd_kafka_t *handle;
-    struct clock clock;
-    int64_t deadline_ms;
-    rd_kafka_resp_err_t error;
-    char name[];
-};
-
-static void inquire(struct call *call)
-{
-    struct inquiry *inquiry = (struct inquiry *)call;
-    const int timeout_ms = (int)(inquiry->deadline_ms - clock_now_ms(&inquiry->clock));
-    rd_kafka_topic_t *topic =
-        timeout_ms > 0 ? rd_kafka_topic_new(inquiry->handle, inquiry->name, NULL) : NULL;
-    if (!topic)
-        return;
-    const rd_kafka_metadata_t *metadata = NULL;
-    if (!rd_kafka_metadata(inquiry->handle, false, topic, &metadata, timeout_ms)) {
-        if (metadata->topic_cnt == 1)
-            inquiry->error = metadata->topics->err;
-        rd_kafka_metadata_destroy(metadata);
-    }
-    rd_kafka_topic_destroy(topic);
-}
-
 static void take_absence(struct collector *collector, struct topic *topic, enum reason absence)
 {
     topic->absence = absence;
@@ -213,34 +185,16 @@ static void take_absence(struct collector *collector, struct topic *topic, enum 
     topic->retention_due_ms = 0;
 }
 
-static void finish_inquiry(struct call *call, rd_kafka_event_t *event)
+static void on_absentees(struct collector *collector, const struct absentee *absentees, size_t count)
 {
-    (void)event;
-    struct inquiry *inquiry = (struct inquiry *)call;
-    struct collector *collector = inquiry->collector;
-    struct topic *topic = map_get(&collector->topics, inquiry->name);
-    const enum reason reason = offsets_reason(inquiry->error);
-    if (topic && !topic->present && (reason == REASON_DENIED || reason == REASON_NOT_FOUND))
-        take_absence(collector, topic, reason);
+    for (size_t i = 0; i < count; i++) {
+        struct topic *topic = map_get(&collector->topics, absentees[i].name);
+        const enum reason reason = absentees[i].reason;
+        if (topic && !topic->present && (reason == REASON_DENIED || reason == REASON_NOT_FOUND))
+            take_absence(collector, topic, reason);
+    }
     collector->metadata.inquiries--;
     settle(collector);
-}
-
-static void start_inquiry(struct collector *collector, const struct topic *topic)
-{
-    const size_t size = strlen(topic->name) + 1;
-    struct inquiry *inquiry = mem_alloc(sizeof *inquiry + size);
-    *inquiry = (struct inquiry){
-        .call = {.run = inquire, .finish = finish_inquiry},
-        .collector = collector,
-        .handle = link_handle(collector->link),
-        .clock = collector->host->clock,
-        .deadline_ms = collector_now_ms(collector) + link_timeout_ms(collector->link),
-    };
-    memcpy(inquiry->name, topic->name, size);
-    collector->metadata.inquiries++;
-    collector_spend(collector, 1);
-    link_start_blocking(collector->link, &inquiry->call, LANE_METADATA);
 }
 
 static void take_topics(struct collector *collector, const rd_kafka_metadata_t *metadata)
@@ -251,6 +205,7 @@ static void take_topics(struct collector *collector, const rd_kafka_metadata_t *
     for (int i = 0; i < metadata->topic_cnt; i++)
         take_topic(collector, &metadata->topics[i]);
 
+    VEC(const char *) missing = {0};
     map_each(walk, &collector->topics) {
         struct topic *topic = walk.value;
         if (topic->present)
@@ -258,8 +213,13 @@ static void take_topics(struct collector *collector, const rd_kafka_metadata_t *
         if (topic->readers == 0 && topic->references == 0 && !topic->announced)
             free_topic(map_remove(&collector->topics, walk.key));
         else if (topic->absence == REASON_NONE)
-            start_inquiry(collector, topic);
+            vec_push(&missing, topic->name);
     }
+    if (missing.count > 0) {
+        collector->metadata.inquiries++;
+        absence_inquire(collector, missing.items, missing.count, on_absentees);
+    }
+    vec_free(&missing);
 }
 
 static void on_metadata(void *context, const rd_kafka_metadata_t *metadata, int64_t asked_ms)

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/vec.h"
 #include "config/ini_file.h"
+#include "config/nearest.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -96,14 +97,23 @@ static bool add_colour(struct draft *draft, const char *name, const char *value,
     return true;
 }
 
+static const struct role_name *find_role(const char *name, struct error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(role_names); i++)
+        if (text_equal(name, role_names[i].name))
+            return &role_names[i];
+    struct nearest nearest = {.typed = name};
+    for (size_t i = 0; i < COUNT_OF(role_names); i++)
+        nearest_offer(&nearest, role_names[i].name);
+    error_set(error, "there is no role '%.40s'; did you mean '%s'?", name, nearest.word);
+    return NULL;
+}
+
 static bool add_rule(struct draft *draft, struct rule rule, const char *name, struct error *error)
 {
-    rule.role = &role_names[0];
-    for (size_t i = 1; i < COUNT_OF(role_names); i++)
-        if (text_distance(name, role_names[i].name) < text_distance(name, rule.role->name))
-            rule.role = &role_names[i];
-    if (!text_equal(name, rule.role->name))
-        return error_set(error, "there is no role '%.40s'; did you mean '%s'?", name, rule.role->name);
+    rule.role = find_role(name, error);
+    if (!rule.role)
+        return false;
     rule.value = mem_strdup(rule.value);
     vec_push(&draft->rules, rule);
     return true;

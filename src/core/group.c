@@ -129,14 +129,14 @@ void group_pair(struct group *group, int density, struct events *events)
     vec_each(cursor, &group->cursors) {
         if (!cursor->waiting)
             continue;
-        int64_t step_back = cursor->readings.anchor_offset - cursor->committed;
+        int64_t before = cursor->readings.anchor_offset;
         enum pairing pairing =
             cursor_pair(cursor, group->usual_ms ? group->usual_ms : FIRST_PAUSE_MS, density);
         group->waiting |= pairing == PAIRING_WAITS;
         group->changed |= pairing != PAIRING_WAITS;
         if (pairing == PAIRING_WENT_BACK) {
             first_back = back_count++ ? first_back : cursor;
-            distance = add_offsets(distance, step_back);
+            distance = add_offsets(distance, before - cursor->committed);
         }
     }
     if (first_back)

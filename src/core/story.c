@@ -314,7 +314,7 @@ void story_reading(struct buffer *out, const struct story *story)
         if (group->partitions[i].read_lag != UNKNOWN)
             replayed =
                 add_offsets(replayed, max64(group->partitions[i].lag - group->partitions[i].read_lag, 0));
-    if (group->read_lag == UNKNOWN)
+    if (group->read_lag == UNKNOWN && read_lag != UNKNOWN)
         replayed = max64(group->live_lag - read_lag, 0);
 
     if (group->reading == READING_SILENT) {

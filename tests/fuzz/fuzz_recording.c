@@ -1,8 +1,10 @@
-/* A recording goes the whole way of a replay: through its parser and the core, and out as JSON. */
+/* A recording goes the whole way of a replay: through its parser and the core, and out in every format. */
 #include "fuzz.h"
 
 #include "base/shared.h"
+#include "base/units.h"
 #include "core/core.h"
+#include "output/metrics.h"
 #include "output/output.h"
 #include "source/recording/playback.h"
 
@@ -29,17 +31,60 @@ static void tick(struct core *core, int64_t time_ms)
     shared_release(snapshot);
 }
 
+static void print(const struct snapshot *snapshot)
+{
+    struct buffer out = {0};
+    output_table(&out, snapshot, false);
+    output_table(&out, snapshot, true);
+    output_csv(&out, snapshot);
+    output_markdown(&out, snapshot, NULL);
+    output_check(&out, snapshot);
+    output_metrics(&out, snapshot, &(struct metric_choice){{true, true, true, true}, .per_partition = true});
+    buffer_free(&out);
+}
+
+/* As the dashboard would ask, with the first group open. */
+static void open_group(struct core *core, const struct cluster_view *cluster, int64_t at_ms)
+{
+    struct focus *focus = focus_new();
+    focus->at_ms = at_ms;
+    focus->span_ms = 5 * MINUTE_MS;
+    focus->cluster = shared_text(cluster->name);
+    focus->group = shared_text(cluster->groups[0]->name);
+    focus->columns = 20;
+    focus->opened = true;
+    const struct snapshot *snapshot = core_snapshot(core, focus);
+    print(snapshot);
+    shared_release(snapshot);
+    shared_release(focus);
+}
+
+static void inspect(struct core *core)
+{
+    const struct snapshot *last = core_snapshot(core, NULL);
+    if (last->cluster_count && last->clusters[0]->group_count) {
+        open_group(core, last->clusters[0], 0);
+        open_group(core, last->clusters[0], max64(last->time_ms - MINUTE_MS, 1));
+    }
+    shared_release(last);
+}
+
 static void replay(struct playback *playback)
 {
     struct core *core = core_new(true);
     struct error error;
     enum playback_step step;
+    int64_t last_ms = 0;
     do {
         int64_t time_ms;
         step = playback_next(playback, &(struct playback_sink){core, add}, &time_ms, &error);
         if (step == PLAYBACK_TICK)
-            tick(core, time_ms);
+            tick(core, last_ms = time_ms);
     } while (step == PLAYBACK_TICK || step == PLAYBACK_BAD_LINE);
+    if (last_ms) {
+        core_tick(core, last_ms);
+        inspect(core);
+    }
     core_free(core);
 }
 

@@ -106,7 +106,9 @@ def _churn(stage: Stage, terminal: Terminal, service: Service, gauges: list[Gaug
 
 
 def soak(lagtop: Lagtop, table: Table) -> None:
-    with Cluster(settings={"log.segment.delete.delay.ms": "0"}) as kafka, Webhook() as hook:
+    # The stage's producer would bring deleted topics back.
+    settings = {"auto.create.topics.enable": "false", "log.segment.delete.delay.ms": "0"}
+    with Cluster(settings=settings) as kafka, Webhook() as hook:
         stage, bootstrap = Stage(kafka.bootstrap), kafka.bootstrap
         steady = stage.topic("steady", PARTITIONS)
         with Writer(bootstrap, steady, range(PARTITIONS), 20), Reader(bootstrap, "steady", [steady]):

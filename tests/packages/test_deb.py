@@ -47,9 +47,17 @@ def test_the_service_serves_under_systemd_and_reloads(packages, kafka, billing):
     root, port = packages / "bootable", free_port()
     (root / "etc/lagtop").mkdir()
     config = root / "etc/lagtop/config.ini"
-    config.write_text(f"bootstrap-server = ${{env:BROKERS}}\nlisten = {port}\nrecord = night.jsonl\n")
-    (root / "etc/lagtop/secrets.env").touch(0o600)
-    (root / "etc/lagtop/secrets.env").write_text(f"BROKERS=localhost:{kafka.bootstrap.split(':')[1]}\n")
+    credential = "/run/credentials/lagtop.service/client.properties"
+    config.write_text(f"command-config = {credential}\nlisten = ${{env:PORT}}\nrecord = night.jsonl\n")
+    for name, secret in {
+        "secrets.env": f"PORT={port}\n",
+        "client.properties": f"bootstrap.servers={kafka.bootstrap.replace('127.0.0.1', 'localhost')}\n",
+    }.items():
+        config.with_name(name).touch(0o600)
+        config.with_name(name).write_text(secret)
+    override = root / "etc/systemd/system/lagtop.service.d/override.conf"
+    override.parent.mkdir()
+    override.write_text("[Service]\nLoadCredential=client.properties:/etc/lagtop/client.properties\n")
     (root / "etc/hosts").write_text("127.0.0.1 localhost\n")
     subprocess.run(["chroot", root, "systemctl", "enable", "lagtop"], check=True)
 

@@ -103,10 +103,17 @@ def self_signed(folder: Path) -> tuple[Path, Path]:
 
 
 class Webhook(ThreadingHTTPServer):
-    """Keeps what is posted. With `refuse_first`, each body is answered with 503 the first time."""
+    """Keeps what is posted. With `refuse_first`, each body is answered with 503 the first time.
+
+    No reply has a body, though its header may promise some bytes.
+    """
 
     def __init__(
-        self, refuse_first: bool = False, status: int = 200, tls: ssl.SSLContext | None = None
+        self,
+        refuse_first: bool = False,
+        status: int = 200,
+        tls: ssl.SSLContext | None = None,
+        promised_bytes: int = 0,
     ) -> None:
         self.accepted: list[Json] = []
         self.refused: list[Json] = []
@@ -120,6 +127,8 @@ class Webhook(ThreadingHTTPServer):
                 hook.headers.append(self.headers)
                 (hook.accepted if answer == 200 else hook.refused).append(body)
                 self.send_response(answer)
+                if promised_bytes:
+                    self.send_header("Content-Length", str(promised_bytes))
                 self.end_headers()
 
             def log_message(self, format: str, *args: Any) -> None:

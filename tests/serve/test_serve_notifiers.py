@@ -169,3 +169,9 @@ def test_a_reload_closes_what_is_deleted_or_no_longer_watched(lagtop, kafka, sta
         assert service.process.stop() == 0
     closed = [post["group"]["name"] for post in hook.accepted if post["event"] == "close"]
     assert sorted(closed) == [deleted, excluded]
+
+
+def test_a_post_that_was_accepted_is_delivered_though_the_reply_breaks_off(lagtop):
+    with Webhook(promised_bytes=100) as hook:
+        send_test(lagtop, "--webhook", hook.url)
+    assert [post["event"] for post in hook.accepted] == ["open", "close"]

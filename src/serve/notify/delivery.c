@@ -137,7 +137,8 @@ static struct receipt receipt_for(const struct delivery *delivery, CURLcode resu
     curl_easy_getinfo(delivery->handle, CURLINFO_RETRY_AFTER, &retry_after_seconds);
     long class = status / 100;
     struct receipt receipt = {
-        .delivered = result == CURLE_OK && (delivery->is_email || class == 2),
+        /* A webhook that has said yes has the message, whatever becomes of the rest of its reply. */
+        .delivered = delivery->is_email ? result == CURLE_OK : class == 2,
         .is_final = delivery->is_email
                         ? class == 5
                         : class == 4 && status != request_timeout && status != too_many_requests,

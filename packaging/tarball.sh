@@ -22,7 +22,7 @@ fetch_toolchain() {
     quietly "$mamba" create -y -q -p "$prefix" --relocate-prefix $NOMINAL_PREFIX --override-channels \
         -c conda-forge "gcc_impl_$platform" "sysroot_$platform=$GLIBC" "${LIBRARIES[@]}" ||
         die "$mamba could not install them"
-    sed -i "s|$NOMINAL_PREFIX|$prefix|g" "$prefix"/lib/pkgconfig/*.pc
+    sed -i "s|-Wl,-rpath,$NOMINAL_PREFIX/lib||g; s|$NOMINAL_PREFIX|$prefix|g" "$prefix"/lib/pkgconfig/*.pc
 }
 
 compile() {

@@ -110,6 +110,7 @@ static bool add_detail(struct cluster *cluster, const struct sample *sample, con
     case SAMPLE_STABLES:
         partition->stable = item->offset;
         partition->stable_ms = sample->time_ms;
+        partition->in_transaction = item->offset < partition_end(partition);
         break;
     case SAMPLE_AGES:
         if (item->stamp_ms > 0 && item->stamp_ms <= sample->time_ms + FUTURE_TOLERANCE_MS)

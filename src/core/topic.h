@@ -17,6 +17,7 @@ struct partition {
     int64_t asked_ms;    /* when the end was last asked for, with or without success */
     enum reason failure; /* of that attempt */
     int64_t stable, stable_ms;
+    bool in_transaction; /* the stable offset was below the end when it was read; a later end says nothing */
     struct sample_replicas replicas;
     uint32_t incarnation; /* rises when the topic is recreated */
     uint64_t revised;     /* the tick before which anything but a new end was last learned */

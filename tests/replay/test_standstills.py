@@ -186,6 +186,18 @@ def test_transactions_that_do_end_are_not_blamed_for_a_poison_record(lagtop):
     assert Film([lane, healthy()]).play(lagtop).verdicts(145) == {("STALLED", "stuck_partition")}
 
 
+def test_input_since_the_stable_offset_was_read_is_no_open_transaction(lagtop):
+    end = switch(203, (100, flow(20, start=-1500)))
+    lane = Lane(
+        end, fixed(200), stable=lambda second: end(second) if second < 100 or second % 60 == 0 else None
+    )
+    seen = Film([lane, healthy()]).play(lagtop)
+    assert "BLOCKED" not in {status for status, _ in seen.verdicts(0)}
+    assert seen.last["status"] == "STALLED"
+    read, later = (seen.at(second)["partitions"][0] for second in (240, 245))
+    assert (read["stable"], later["stable"]) == (read["end"], None)
+
+
 def test_a_short_rebalance_is_no_trouble(lagtop):
     commit = switch(flow(5), (100, flow(5)(100)), (115, flow(5)))
     seen = Film(

@@ -118,7 +118,8 @@ static bool waits_at_the_stable_offset(const struct finding *finding)
 {
     const struct partition *partition = finding->partition;
     int64_t short_by = partition->stable - finding->commit;
-    return partition->stable_ms > max64(finding->moved_ms, finding->at_ms - STABLE_OFFSET_LIFE_MS) &&
+    return partition->in_transaction &&
+           partition->stable_ms > max64(finding->moved_ms, finding->at_ms - STABLE_OFFSET_LIFE_MS) &&
            partition->stable < finding->commit + finding->lag && short_by >= 0 &&
            short_by <= LARGEST_RESIDUE && finding->lag > short_by + LARGEST_RESIDUE * (short_by > 1);
 }

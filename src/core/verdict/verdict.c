@@ -24,7 +24,9 @@ static void state_offsets(const struct hearing *hearing, struct finding *finding
     view->end = is_read ? cursor->end : UNKNOWN;
     if (view->committed != UNKNOWN && view->end != UNKNOWN)
         view->lag = max64(view->end - view->committed, 0);
-    if (is_read && partition->stable_ms && hearing->now_ms < partition->stable_ms + REPORT_LIFE_MS)
+    bool is_overtaken = !partition->in_transaction && partition->stable < view->end;
+    if (is_read && partition->stable_ms && hearing->now_ms < partition->stable_ms + REPORT_LIFE_MS &&
+        !is_overtaken)
         view->stable = min64(partition->stable, view->end);
     if (is_current(hearing, cursor->client_lag_ms)) {
         view->read_lag = cursor->client_lag;

@@ -182,8 +182,8 @@ static void report_cluster(struct poll *poll, struct demo_cluster *cluster)
     }
     vec_each(group, &cluster->groups)
         report_commits(poll, group);
-    report_logs(poll, SAMPLE_STABLES, demo_topic_stable);
     report_logs(poll, SAMPLE_ENDS, demo_topic_end);
+    report_logs(poll, SAMPLE_STABLES, demo_topic_stable);
 
     vec_each(group, &cluster->groups) {
         if (poll->survey && !group->denied)

@@ -85,13 +85,13 @@ static void draw_bounds(struct pen *pen, const struct partition_view *partition)
     pen_put(pen, ROLE_DIM, "start ");
     pen_put(pen, ROLE_TEXT, units_exact(partition->start).text);
     struct label stable = units_exact(partition->stable), end = units_exact(partition->end);
-    bool has_stable = partition->stable >= 0; /* it is read only where a commit stands still */
+    bool has_stable = partition->stable >= 0 && partition->stable < partition->end;
     size_t cells =
         strlen("end ") + strlen(end.text) + (has_stable ? strlen("stable    ") + strlen(stable.text) : 0);
     pen->x = max_int(pen->x + 2, pen->area.width - (int)cells);
     if (has_stable) {
         pen_put(pen, ROLE_DIM, "stable ");
-        pen_printf(pen, partition->stable < partition->end ? ROLE_WARN : ROLE_TEXT, "%s   ", stable.text);
+        pen_printf(pen, ROLE_WARN, "%s   ", stable.text);
     }
     pen_put(pen, ROLE_DIM, "end ");
     pen_put(pen, ROLE_TEXT, end.text);

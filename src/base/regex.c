@@ -1,14 +1,27 @@
 #include "base/regex.h"
 
-#include "base/vec.h"
-
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     LONGEST_BYTES = 16384,
-    MOST_COPIES = 10000,
-    COUNTLESS = 1000001,
+    MOST_COST = 10000,
+    DEEPEST = 200,
+    /* glibc copies all that can follow an anchor. */
+    ANCHOR_WAYS = 4,
+};
+
+/* What a piece of a pattern costs. */
+struct part {
+    double copies;     /* of its most repeated atom */
+    double empty_ways; /* in which the whole of it can match nothing */
+    double worst_ways; /* the same, of its worst stretch */
+};
+
+struct repeat {
+    double least, written; /* the times that it must match, and that it is written out */
+    bool optional;         /* some of those may be left out */
 };
 
 /* Where a bracket expression closes, or the pattern's last character if it does not. */
@@ -23,51 +36,90 @@ static const char *skip_brackets(const char *at)
     return at + (at[1] == ']');
 }
 
-/* The greater number of {n}, {n,}, {,m} or {n,m}. Leaves `at` on the last character that it has read. */
-static long read_interval(const char **at)
+/* Reads the repeat that `at` is on, and stops on its last character. */
+static struct repeat read_repeat(const char **at)
 {
+    if (**at != '{')
+        return (struct repeat){.least = **at == '+', .written = 1 + (**at == '+'), .optional = true};
     char *end;
-    long count = strtol(*at + 1, &end, 10);
+    double least = fmax((double)strtol(*at + 1, &end, 10), 0), written = least;
     if (*end == ',') {
-        long most = strtol(end + 1, &end, 10);
-        count = most > count ? most : count;
+        double most = (double)strtol(end + 1, &end, 10);
+        written = most ? most : least + 1;
     }
     *at = *end == '}' ? end : end - 1;
-    return count < 1 ? 1 : count > COUNTLESS ? COUNTLESS : count;
+    return (struct repeat){least, fmax(fmax(least, written), 1), .optional = written > least};
 }
 
-long regex_copies(const char *pattern)
+static struct part repeated(struct part part, struct repeat repeat)
 {
-    VEC(long) around = {0};    /* `most`, of each group that is still open */
-    long most = 1, latest = 1; /* copies in this group, and in what a repeat here would apply to */
-    for (const char *at = pattern; *at && most < COUNTLESS; at++) {
-        if (*at == '{' || *at == '+') {
-            long long product = (long long)latest * (*at == '+' ? 2 : read_interval(&at));
-            latest = product < COUNTLESS ? (long)product : COUNTLESS;
-        } else if (*at == '(') {
-            vec_push(&around, most);
-            most = latest = 1;
-        } else if (*at == ')' && around.count) {
-            latest = most;
-            most = around.items[--around.count];
-        } else if (*at != '*' && *at != '?') {
-            at = *at == '[' ? skip_brackets(at) : at + (*at == '\\' && at[1]);
-            latest = 1;
-        }
-        most = latest > most ? latest : most;
+    double ways = !repeat.least;
+    /* glibc walks a row of such copies again from each of them. */
+    if (part.empty_ways)
+        ways = pow(part.empty_ways, repeat.written) * (repeat.written * repeat.written + repeat.optional);
+    return (struct part){part.copies * repeat.written, ways, fmax(part.worst_ways, ways)};
+}
+
+static struct part read_choices(const char **at, int depth);
+
+/* Stops on the atom's last character. */
+static struct part read_atom(const char **at, int depth)
+{
+    const char *first = *at;
+    if (*first == '(') {
+        ++*at;
+        struct part group = depth < DEEPEST ? read_choices(at, depth + 1) : (struct part){.copies = INFINITY};
+        *at -= !**at;
+        return group;
     }
-    vec_each(outer, &around)
-        most = *outer > most ? *outer : most;
-    vec_free(&around);
-    return most;
+    bool is_escape = *first == '\\' && first[1];
+    *at = *first == '[' ? skip_brackets(first) : first + is_escape;
+    bool is_anchor = strchr(is_escape ? "bB<>`'" : "^$", first[is_escape]);
+    return (struct part){.copies = 1, .empty_ways = is_anchor ? ANCHOR_WAYS : 0};
+}
+
+static struct part read_sequence(const char **at, int depth)
+{
+    struct part whole = {1, 1, 1};
+    double run = 1; /* the ways through the parts since the last one that must match something */
+    for (; **at && **at != '|' && !(depth && **at == ')'); ++*at) {
+        struct part part = read_atom(at, depth);
+        while ((*at)[1] && strchr("*+?{", (*at)[1])) {
+            ++*at;
+            part = repeated(part, read_repeat(at));
+        }
+        run = part.empty_ways ? run * part.empty_ways : 1;
+        whole = (struct part){fmax(whole.copies, part.copies), whole.empty_ways && part.empty_ways ? run : 0,
+                              fmax(fmax(whole.worst_ways, part.worst_ways), run)};
+    }
+    return whole;
+}
+
+static struct part read_choices(const char **at, int depth)
+{
+    struct part whole = read_sequence(at, depth);
+    while (**at == '|') {
+        ++*at;
+        struct part other = read_sequence(at, depth);
+        whole = (struct part){fmax(whole.copies, other.copies), whole.empty_ways + other.empty_ways,
+                              fmax(whole.worst_ways, other.worst_ways)};
+    }
+    return whole;
+}
+
+double regex_cost(const char *pattern)
+{
+    struct part whole = read_choices(&pattern, 0);
+    return fmax(whole.copies, whole.worst_ways);
 }
 
 bool regex_compile(regex_t *regex, const char *pattern, struct error *error)
 {
     if (strlen(pattern) > LONGEST_BYTES)
         return error_set(error, "a regular expression may be at most %d bytes long", LONGEST_BYTES);
-    if (regex_copies(pattern) > MOST_COPIES)
-        return error_set(error, "'%s' repeats more than %d times: use * or +", pattern, MOST_COPIES);
+    if (regex_cost(pattern) > MOST_COST)
+        return error_set(error, "'%s' repeats more than %d times, or repeats its repeats: use one * or +",
+                         pattern, MOST_COST);
     /* glibc takes \d for a plain d, so the pattern would quietly match nothing. */
     for (const char *at = pattern; (at = strchr(at, '\\')) && at[1]; at += 2)
         if (at[1] == 'd' || at[1] == 'D')

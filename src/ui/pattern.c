@@ -9,7 +9,7 @@
 #include <strings.h>
 
 enum {
-    MOST_COPIES = 200
+    MOST_COST = 200
 };
 
 /* It is compiled at each key and matched in each frame, so it may cost less than one in a config file.
@@ -19,7 +19,7 @@ static bool is_too_costly(const char *body)
     for (const char *at = body; (at = strchr(at, '\\')) && at[1]; at += 2)
         if (at[1] >= '1' && at[1] <= '9')
             return true;
-    return regex_copies(body) > MOST_COPIES;
+    return regex_cost(body) > MOST_COST;
 }
 
 static void compile(struct pattern *pattern)

@@ -134,7 +134,7 @@ static void notification(const char *text, struct error *error)
 static void regex_guard(const char *text, struct error *error)
 {
     (void)error;
-    require(regex_copies(text) >= 1);
+    require(regex_cost(text) >= 1);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,6 +1,7 @@
 """Each view, on a fixed recording. They assert on layout and facts, not on the wording of verdicts."""
 
 import base64
+import json
 import re
 import shlex
 
@@ -84,7 +85,7 @@ def test_a_partition_has_exact_offsets_its_owner_and_commands_to_copy(replay):
     terminal = replay(columns=120, rows=35)
     terminal.press("Enter", "Enter")
     terminal.wait_for(f"committed {STUCK_AT:,}")
-    terminal.wait_for(row("start 0", f"stable {END:,}", f"end {END:,}"))
+    terminal.wait_for(row("start 0", f"end {END:,}"))
     for fact in (("Lag", f"{END - STUCK_AT:,}"), ("Owner", "billing-a"), ("Leader", "broker 3")):
         terminal.wait_for(row(*fact))
     terminal.wait_for(re.compile(r"\d\d:\d\d:\d\d STALLED"))
@@ -94,6 +95,21 @@ def test_a_partition_has_exact_offsets_its_owner_and_commands_to_copy(replay):
     assert f"--group billing --topic orders:2 --reset-offsets --to-offset {STUCK_AT + 1}" in " ".join(words)
     terminal.press("r")
     terminal.wait_for("A recording holds no records")
+
+
+def test_the_ruler_shows_what_an_open_transaction_holds_back(lagtop):
+    topic = {"name": "orders", "start": [0], "end": [900], "stable": [200]}
+    poll = {
+        "time_ms": 1_700_000_000_000,
+        "topics": [topic],
+        "groups": [{"name": "app", "committed": {"orders": [150]}}],
+    }
+    (lagtop.home / "held.jsonl").write_text(f'{{"lagtop_recording": 1}}\n{json.dumps(poll)}\n')
+    terminal = lagtop.terminal("replay", "held.jsonl", columns=120, rows=35)
+    terminal.wait_for("app")
+    terminal.press("Enter", "Enter")
+    terminal.wait_for(row("start 0", "stable 200", "end 900"))
+    terminal.wait_for(row("150 read", "50 unread", "700 behind an open transaction"))
 
 
 def test_clusters_are_reached_by_tab_digits_and_the_overview(replay):

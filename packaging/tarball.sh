@@ -37,7 +37,8 @@ compile() {
         -DCMAKE_EXE_LINKER_FLAGS="-pie -Wl,-z,relro,-z,now,--disable-new-dtags" \
         -DUTHASH_INCLUDE_DIR="$work/uthash" \
         -DCMAKE_INSTALL_PREFIX=$NOMINAL_PREFIX -DCMAKE_INSTALL_BINDIR=libexec \
-        -DCMAKE_INSTALL_RPATH="\$ORIGIN/../lib" || die "CMake could not configure the build"
+        -DCMAKE_BUILD_RPATH="$prefix/lib" -DCMAKE_INSTALL_RPATH="\$ORIGIN/../lib" ||
+        die "CMake could not configure the build"
     quietly cmake --build "$work/build" --parallel "${LAGTOP_JOBS:-$(nproc)}" || die "the build failed"
     quietly cmake --install "$work/build" --prefix "$tree" --strip
     install -D "$root/packaging/launcher.sh" "$tree/bin/lagtop"

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from harness import Writer, find_group, find_partition
-from harness.past import PLENTY, OffsetsWriter, Past, changes, steady, stops, wavy
+from harness.past import PLENTY, OffsetsWriter, Past, changes, stage_incident, steady, stops, wavy
 
 YEAR = 365 * 86400
 STUCK_FOR = 1500
@@ -231,3 +231,15 @@ def test_a_deleted_beginning_is_a_gap(lone, own_stage):
     own_stage.delete_records(lone.name, 0, 200)
     lone.look(committed=300)
     assert max(lag for _, lag in lone.group["history"]) <= 20
+
+
+@pytest.mark.full
+def test_every_launch_traces_the_stuck_group_whoever_asks_first(lagtop, own_kafka, own_stage, unique):
+    """The lookups for its past race with those that date the other groups."""
+    with stage_incident(own_stage, unique("")).going_on():
+        for _ in range(25):
+            group = find_group(
+                lagtop.snapshot(own_kafka.bootstrap, "--groups", unique("")), unique("billing")
+            )
+            assert group["status"] == "STALLED"
+            assert None not in [partition["in_rate"] for partition in group["partitions"]]

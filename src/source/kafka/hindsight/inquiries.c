@@ -144,6 +144,16 @@ static void on_answers(void *context, const struct lookups *answers)
         wake(inquiry->pool, 0);
 }
 
+/* The part of its share that it may yet spend. Whoever starts alone is offered the whole purse, and must not
+ * keep from later ones what it has no use for. */
+static int64_t reserved(const struct inquiry *inquiry)
+{
+    int64_t needed = 0;
+    vec_each(subject, &inquiry->subjects)
+        needed = max64(needed, subject_lookups_left(subject));
+    return max64(min64(inquiry->share - inquiry->sent, needed + CLOSING_REQUESTS), 0);
+}
+
 /* What is left, divided among the inquiries that have yet to spend it. */
 static int64_t fair_share(const struct inquiry *inquiry)
 {
@@ -151,7 +161,7 @@ static int64_t fair_share(const struct inquiry *inquiry)
     vec_each(slot, &inquiry->pool->queue) {
         const struct inquiry *other = *slot;
         if (other->purse == inquiry->purse && other->share > 0)
-            left -= max64(other->share - other->sent, 0);
+            left -= reserved(other);
         else if (other->purse == inquiry->purse && other->urgent >= inquiry->urgent)
             claimants++;
     }

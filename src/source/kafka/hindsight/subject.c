@@ -10,6 +10,7 @@
 enum {
     MOST_FAILURES = 2,
     MOST_ROUNDS = 400,
+    LOOKUPS_FOR_AGES = 12,
 };
 
 struct subject subject_make(struct logbook *topic, const struct topic_view *topic_view,
@@ -168,6 +169,12 @@ void subject_answer(const struct lookup *answer)
         audit_answer(&subject->audit, answer->offset, credit_of(subject));
     if (answer->at > 0)
         curve_add(&subject->curve, answer->at, answer->offset, answer->stamp_ms);
+}
+
+int64_t subject_lookups_left(const struct subject *subject)
+{
+    const size_t ends = subject->times ? subject->times->count - subject->times_done : 0;
+    return (int64_t)ends + subject->bends + (subject->ages.count ? LOOKUPS_FOR_AGES : 0);
 }
 
 void subject_hurry(struct subject *subject)

@@ -56,6 +56,8 @@ void subject_seek_age(struct subject *subject, struct sought_age age);
  * will have more to ask, if that is later than now; else 0. Each must be answered before the next round. */
 int64_t subject_ask(struct subject *subject, int64_t now_ms, size_t most, struct questions *questions);
 void subject_answer(const struct lookup *answer);
+/* About how many more it will ask. */
+int64_t subject_lookups_left(const struct subject *subject);
 /* Ends the questions, but for those without which no answer can be believed. */
 void subject_hurry(struct subject *subject);
 

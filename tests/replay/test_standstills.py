@@ -198,6 +198,21 @@ def test_input_since_the_stable_offset_was_read_is_no_open_transaction(lagtop):
     assert (read["stable"], later["stable"]) == (read["end"], None)
 
 
+def test_a_backlog_that_cannot_be_dated_is_not_called_ok(lagtop):
+    def sample(kind, ago_s, offset, **more):
+        where = {"cluster": "test", "at_ms": 1_700_000_000_000 - ago_s * 1000, "past": ago_s > 0}
+        return {"lagtop": kind, "topics": [{"name": "orders", "offsets": [offset]}], **where, **more}
+
+    # When it last committed it was two behind, and no end is known between then and now.
+    lines = [sample("commits", 0, 500, group="app"), sample("ends", 0, 9000)]
+    tick = {"lagtop": "tick", "at_ms": 1_700_000_000_000}
+    past = [sample("ends", 1601, 499), sample("ends", 1600, 502)]
+    past += [sample("commits", 1600 + 5 * n, 500 - 20 * n, group="app") for n in range(4)]
+    last = replay(lagtop, recording([*lines, tick, *past, tick | {"at_ms": tick["at_ms"] + 50}]))[-1]
+    (group,) = last["clusters"][0]["groups"]
+    assert (group["status"], group["reason"]) == ("UNKNOWN", "watching")
+
+
 def test_a_short_rebalance_is_no_trouble(lagtop):
     commit = switch(flow(5), (100, flow(5)(100)), (115, flow(5)))
     seen = Film(

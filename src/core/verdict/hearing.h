@@ -35,6 +35,7 @@ struct finding {
     int64_t moved_ms;     /* when the commit last moved; unless `seen_moving`, when it was first seen */
     int64_t stood_ms;     /* since when it has stood before a backlog */
     int64_t still_ms;     /* for how much of that it was watched */
+    int64_t doubt_ms;     /* how much longer it has probably stood, where past ends are few */
     bool stood_all_along; /* since before the watch began */
     bool resting;         /* the backlog is no more than a residue */
     double age_seconds; /* of the oldest unread record: where only a bound is known, a guess from the input */

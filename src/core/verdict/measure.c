@@ -123,6 +123,7 @@ static void measure_standstill(struct finding *finding)
     finding->stood_ms = max64(finding->moved_ms, first_unread.time_ms);
     finding->stood_all_along = !finding->seen_moving && finding->stood_ms == finding->moved_ms;
     int64_t surely_ms = max64(finding->moved_ms, first_unread.latest_ms);
+    finding->doubt_ms = surely_ms - finding->stood_ms;
     int64_t blind_ms = surely_ms < cursor->blind_until_ms ? cursor->blind_ms : 0;
     finding->still_ms = max64(finding->at_ms - surely_ms - blind_ms, 0);
 }

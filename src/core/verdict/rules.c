@@ -153,6 +153,13 @@ static void rule_without_commit(const struct hearing *hearing, struct finding *f
     }
 }
 
+/* Its backlog came at some time in a long stretch of which no end is known. */
+static bool may_have_stood_too_long(const struct hearing *hearing, const struct finding *finding)
+{
+    return finding->doubt_ms > hearing->window_ms &&
+           finding->still_ms + finding->doubt_ms >= patience_ms(hearing, finding);
+}
+
 static void rule_at_rest(const struct hearing *hearing, struct finding *finding)
 {
     bool is_quiet = !(finding->in_rate > 0);
@@ -162,7 +169,7 @@ static void rule_at_rest(const struct hearing *hearing, struct finding *finding)
         remark(finding, STATUS_IDLE, REASON_MARKER);
         finding->view->lag_seconds = 0;
         finding->view->precision = PRECISION_ESTIMATED;
-    } else if (finding->lag ? finding->stood_all_along
+    } else if (finding->lag ? finding->stood_all_along || may_have_stood_too_long(hearing, finding)
                             : finding->cursor->ahead_readings && !finding->seen_moving) {
         remark(finding, STATUS_UNKNOWN, REASON_WATCHING);
     } else if (hearing->rhythm_ms == UNKNOWN && finding->suspect &&

@@ -39,7 +39,7 @@ def wait_for(
 
 
 @contextlib.contextmanager
-def repeating(work: Callable[[], object], period_s: float, threads: int = 1) -> Iterator[None]:
+def repeating(work: Callable[[], object], period_s: float) -> Iterator[None]:
     """Does some work in the background throughout a block: at once, and then once a period."""
     stopping = threading.Event()
 
@@ -49,14 +49,13 @@ def repeating(work: Callable[[], object], period_s: float, threads: int = 1) -> 
             work()
             stopping.wait(began + period_s - time.monotonic())
 
-    with ThreadPoolExecutor(threads) as pool:
-        runs = [pool.submit(run) for _ in range(threads)]
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(run)
         try:
             yield
         finally:
             stopping.set()
-    for each in runs:
-        each.result()
+    running.result()
 
 
 def end_process(process: "subprocess.Popen[bytes]", how: signal.Signals) -> None:

@@ -124,7 +124,7 @@ static void sweep(struct cluster *cluster, int64_t now_ms)
     cluster->swept_ms = now_ms;
 }
 
-static void drop_gone_topics(struct cluster *cluster)
+void cluster_drop_gone_topics(struct cluster *cluster)
 {
     vec_each(group, &cluster->groups)
         cluster->cursor_count -= group_prune(*group);
@@ -138,6 +138,7 @@ static void drop_gone_topics(struct cluster *cluster)
         }
     }
     cluster->topics.count = kept;
+    cluster->lost_topics = false;
     cluster_changed(cluster);
 }
 
@@ -221,7 +222,7 @@ void cluster_tick(struct cluster *cluster, int64_t now_ms, const struct view_sty
     if (llabs(now_ms - cluster->swept_ms) >= SWEEP_EVERY_MS)
         sweep(cluster, now_ms);
     if (cluster->lost_topics)
-        drop_gone_topics(cluster);
+        cluster_drop_gone_topics(cluster);
     drop_gone_groups(cluster, now_ms);
     if (!cluster->sorted)
         sort(cluster);
@@ -236,7 +237,7 @@ void cluster_tick(struct cluster *cluster, int64_t now_ms, const struct view_sty
         if (group->changed || now_ms >= group->due_ms)
             judge(cluster, group, now_ms, style);
     }
-    cluster->revised = cluster->lost_topics = false;
+    cluster->revised = false;
     cluster->tick++;
 }
 

@@ -26,7 +26,7 @@ struct cluster {
 
     uint64_t tick;    /* the number of the coming one */
     bool revised;     /* some partition was, since the last */
-    bool lost_topics; /* likewise */
+    bool lost_topics; /* some are gone, and have yet to be dropped */
     bool sorted;
     int64_t swept_ms;                /* when it was last searched for what is no longer in use */
     bool polled;                     /* some group has been, since then */
@@ -45,6 +45,8 @@ void cluster_free(struct cluster *cluster);
 /* Both make what is not there yet, and keep it from being forgotten. A group is NULL past the limit. */
 struct topic *cluster_topic(struct cluster *cluster, const char *name);
 struct group *cluster_group(struct cluster *cluster, const char *name);
+/* With the groups' cursors on them. Each tick does this. */
+void cluster_drop_gone_topics(struct cluster *cluster);
 
 /* How finely commits are kept: a small cluster can afford more. Ends are kept twice as finely. */
 int cluster_density(const struct cluster *cluster);

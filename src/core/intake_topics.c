@@ -35,6 +35,10 @@ static void note_new_leaders(struct cluster *cluster, const struct sample *sampl
 void intake_layout(struct cluster *cluster, const struct sample *sample)
 {
     struct topic *topic = cluster_topic(cluster, sample->topic);
+    if (topic->gone) { /* and made again before the tick that would have dropped it */
+        cluster_drop_gone_topics(cluster);
+        topic = cluster_topic(cluster, sample->topic);
+    }
     size_t count = (size_t)min64((int64_t)sample->layout.count, LIMIT_TOPIC_PARTITIONS), moved = 0;
     int32_t last_moved = 0;
     for (int32_t index = 0; (size_t)index < count; index++) {
@@ -54,7 +58,6 @@ void intake_layout(struct cluster *cluster, const struct sample *sample)
         events_add(&cluster->events, topic_event(sample, EVENT_TOPIC_GROWN, topic),
                    "%s grew from %zu to %zu partitions", topic->name, topic->laid_out, count);
     topic->laid_out = count;
-    topic->gone = false;
     topic_changed(topic);
 }
 
@@ -103,9 +106,7 @@ static bool add_detail(struct cluster *cluster, const struct sample *sample, con
     bool is_news = true;
     switch (sample->kind) {
     case SAMPLE_STARTS:
-        is_news = item->offset != partition_start(partition);
-        if (is_news)
-            series_append(&partition->starts, point, 1);
+        is_news = partition_add_start(partition, sample->time_ms, item->offset);
         break;
     case SAMPLE_STABLES:
         partition->stable = item->offset;

@@ -23,7 +23,7 @@ enum sample_kind {
     SAMPLE_TOPIC,       /* .layout of `topic` */
     SAMPLE_RETENTION,   /* .retention of `topic` */
     SAMPLE_TOPIC_GONE,  /* `topic` does not exist; the commits on it are dropped */
-    SAMPLE_STARTS,      /* .offsets: log starts */
+    SAMPLE_STARTS,      /* .offsets: log starts; each holds until the next */
     SAMPLE_STABLES,     /* .offsets: last stable offsets; needed only where a commit stands still */
     SAMPLE_ENDS,        /* .offsets: high watermarks, at the time the request was sent; may be past */
     SAMPLE_COMMITS,     /* .offsets of `group`, at the time the answer came; may be past */

@@ -66,7 +66,8 @@ const struct topic_view *topic_view(struct topic *topic)
 {
     if (topic->view)
         return topic->view;
-    size_t count = topic->partitions.count;
+    /* Partitions are never taken away, since cursors may be on them, but a recreated topic may have fewer. */
+    size_t count = topic->laid_out ? topic->laid_out : topic->partitions.count;
     struct topic_view *view = shared_new(sizeof *view + count * sizeof *view->partitions, view_finish);
     struct log_view *logs = (struct log_view *)(view + 1);
     *view = (struct topic_view){.name = shared_retain(topic->name),
@@ -75,8 +76,9 @@ const struct topic_view *topic_view(struct topic *topic)
                                 .in_rate = NAN,
                                 .partition_count = count,
                                 .partitions = logs};
-    vec_each(partition, &topic->partitions) {
-        *logs++ = (struct log_view){partition_start(partition), partition_end(partition),
+    for (size_t i = 0; i < count; i++) {
+        const struct partition *partition = &topic->partitions.items[i];
+        logs[i] = (struct log_view){partition_start(partition), partition_end(partition),
                                     partition->replicas.leader, partition->replicas.replicas,
                                     partition->replicas.in_sync};
         view->in_rate =
@@ -109,6 +111,26 @@ static bool follows_gap(const struct series *ends, int64_t time_ms)
     return pause_ms < 0 || pause_ms > max64(SHORTEST_GAP_MS, 3 * usual_ms);
 }
 
+bool partition_add_start(struct partition *partition, int64_t time_ms, int64_t start)
+{
+    partition->start_ms = time_ms;
+    if (start == partition_start(partition))
+        return false;
+    series_append(&partition->starts, (struct point){time_ms, start, .lag = UNKNOWN}, 1);
+    return true;
+}
+
+/* A start that was told since the old log was last seen is the new log's, and may not be told again. */
+static void begin_afresh(struct partition *partition, int64_t end)
+{
+    int64_t start = partition_start(partition);
+    bool start_is_new = start != UNKNOWN && start <= end && partition->start_ms > partition->ends.anchor_ms;
+    forget(partition);
+    partition->incarnation++;
+    if (start_is_new)
+        partition_add_start(partition, partition->start_ms, start);
+}
+
 bool partition_add_end(struct partition *partition, int64_t time_ms, int64_t end, int density)
 {
     struct series *ends = &partition->ends;
@@ -117,10 +139,8 @@ bool partition_add_end(struct partition *partition, int64_t time_ms, int64_t end
     if (fell && overtaken)
         return false;
     bool afresh = fell && (end < ends->anchor_offset / 2 || end < partition_start(partition));
-    if (afresh) {
-        forget(partition);
-        partition->incarnation++;
-    }
+    if (afresh)
+        begin_afresh(partition, end);
     bool after_gap = follows_gap(ends, time_ms);
     while (ends->count && ends->anchor_offset > end)
         series_drop_last(ends);

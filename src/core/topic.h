@@ -16,6 +16,7 @@ struct partition {
     VEC(struct stamp) stamps;
     int64_t asked_ms;    /* when the end was last asked for, with or without success */
     enum reason failure; /* of that attempt */
+    int64_t start_ms;    /* when the start was last told, changed or not */
     int64_t stable, stable_ms;
     bool in_transaction; /* the stable offset was below the end when it was read; a later end says nothing */
     struct sample_replicas replicas;
@@ -50,6 +51,8 @@ void topic_changed(struct topic *topic);
 /* Borrowed until the topic next changes. */
 const struct topic_view *topic_view(struct topic *topic);
 
+/* Returns whether it has moved. */
+bool partition_add_start(struct partition *partition, int64_t time_ms, int64_t start);
 /* Returns whether the log has begun afresh. */
 bool partition_add_end(struct partition *partition, int64_t time_ms, int64_t end, int density);
 void partition_add_past_end(struct partition *partition, struct point point, int density);

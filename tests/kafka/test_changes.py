@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import Stage, find_partition, wait_for
+from harness import Stage, find_group, find_partition, wait_for
 from harness.relay import Relay
 from harness.watcher import Watcher
 
@@ -21,6 +21,10 @@ def watch(lagtop, kafka, unique, *args):
 def produce(stage, topic, partition, count):
     stage.produce(topic, partition, count)
     stage.flush()
+
+
+def ends_of(watcher, topic):
+    return json.loads(watcher.get(f"/v3/kafka/{watcher.name}/topic/{topic}"))["offsets"]
 
 
 def gather_crowd(stage, unique):
@@ -89,6 +93,23 @@ def test_a_deleted_topic_leaves_and_may_return(lagtop, kafka, stage, unique):
     produce(Stage(kafka.bootstrap), doomed, 0, 7)
     stage.commit(name, {doomed: {0: 2}})
     watcher.wait_group(name, lambda group: find_partition(group, doomed, 0)["start"] == 0, lag=6)
+    wait_for(lambda: ends_of(watcher, doomed) == [7], "the partitions that it has lost to be dropped")
+
+
+def test_a_topic_recreated_between_two_runs_replays_with_its_start(lagtop, kafka, stage, unique):
+    topic, name = unique("orders"), unique("billing")
+    for end in 100, 7:
+        stage.topic(topic)
+        produce(Stage(kafka.bootstrap), topic, 0, end)
+        stage.commit(name, {topic: {0: 2}})
+        assert (
+            lagtop.group(kafka.bootstrap, name, "--history", "0", "--record", "both.jsonl")["lag"] == end - 2
+        )
+        stage.delete_topic(topic)
+
+    partition = find_partition(find_group(lagtop.json("replay", "both.jsonl"), name), topic, 0)
+
+    assert (partition["start"], partition["committed"], partition["end"]) == (0, 2, 7)
 
 
 def test_a_deleted_topic_is_not_asked_about_for_ever(lagtop, kafka, stage, unique):
@@ -148,12 +169,7 @@ def test_serve_has_the_ends_of_topics_that_nobody_reads(lagtop, kafka, stage, un
 
     for end in 3, 6:
         produce(stage, topic, 0, 3)
-        wait_for(
-            lambda end=end: (
-                json.loads(watcher.get(f"/v3/kafka/{watcher.name}/topic/{topic}"))["offsets"] == [end]
-            ),
-            "its end",
-        )
+        wait_for(lambda end=end: ends_of(watcher, topic) == [end], "its end")
 
 
 @pytest.mark.full

@@ -47,6 +47,19 @@ void rig_owner(struct rig *rig, int64_t at_ms, const char *member)
     core_add(rig->core, &sample);
 }
 
+void rig_lay_out(struct rig *rig, int64_t at_ms, size_t count)
+{
+    static const struct sample_replicas replicas[RIG_MOST_PARTITIONS];
+    core_add(rig->core, &(struct sample){SAMPLE_TOPIC, .time_ms = LAUNCH_MS + at_ms, .cluster = "c",
+                                         .topic = "t", .layout = {replicas, count}});
+}
+
+void rig_delete_topic(struct rig *rig, int64_t at_ms)
+{
+    core_add(rig->core,
+             &(struct sample){SAMPLE_TOPIC_GONE, .time_ms = LAUNCH_MS + at_ms, .cluster = "c", .topic = "t"});
+}
+
 const struct group_view *rig_look(struct rig *rig, const struct focus *focus)
 {
     shared_release(rig->snapshot);

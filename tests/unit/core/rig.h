@@ -11,6 +11,7 @@
 #include <cmocka.h>
 
 #define LAUNCH_MS INT64_C(1800000000000)
+#define ONE(offset) ((int64_t[]){(offset)})
 
 enum {
     RIG_MOST_PARTITIONS = 8
@@ -30,6 +31,8 @@ void rig_offsets(struct rig *rig, enum sample_kind kind, int64_t at_ms, const in
 void rig_stamp(struct rig *rig, int64_t at_ms, int64_t offset, int64_t stamp_ms);
 /* One member with every partition; NULL for none. */
 void rig_owner(struct rig *rig, int64_t at_ms, const char *member);
+void rig_lay_out(struct rig *rig, int64_t at_ms, size_t count);
+void rig_delete_topic(struct rig *rig, int64_t at_ms);
 /* Valid until the next. */
 const struct group_view *rig_tick(struct rig *rig, int64_t at_ms);
 const struct group_view *rig_look(struct rig *rig, const struct focus *focus);

@@ -5,8 +5,6 @@
 
 #include <malloc.h>
 
-#define ONE(offset) ((int64_t[]){(offset)})
-
 static void add(struct rig *rig, int64_t at_ms, struct sample sample)
 {
     sample.cluster = "c";

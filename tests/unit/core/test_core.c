@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#define ONE(offset) ((int64_t[]){(offset)})
-
 static void lag_is_the_end_minus_the_commit(void **state)
 {
     (void)state;

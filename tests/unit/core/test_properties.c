@@ -87,6 +87,10 @@ static void upset(struct rig *rig, unsigned *seed, int64_t at_ms, const int64_t 
     else if (choice == 7)
         core_add(rig->core, &(struct sample){SAMPLE_GROUP_ERROR, .time_ms = LAUNCH_MS + at_ms, .cluster = "c",
                                              .group = "g"});
+    if (choice == 8 || choice == 9)
+        rig_delete_topic(rig, at_ms);
+    if (choice == 9 || choice == 10)
+        rig_lay_out(rig, at_ms, (size_t)below(seed, PARTITIONS + 2));
 }
 
 static void look_around(struct rig *rig, unsigned *seed, int64_t at_ms)

@@ -146,9 +146,18 @@ static int conclude(struct run *run)
     return written && run->report.overall.produced ? EXIT_DONE : EXIT_FAILED;
 }
 
+/* Until the first record, so that --watch cannot run out while the sender waits for a core. */
+static bool is_starting(struct run *run)
+{
+    enum probe_state state = look(run, SPAN_WHOLE_RUN);
+    const struct probe_figures *records = &run->report.overall;
+    return state == PROBE_STARTING ||
+           (state == PROBE_SENDING && !records->pending && !records->produced && !records->failed);
+}
+
 static int probe(struct run *run)
 {
-    while (books_state(run->books) == PROBE_STARTING)
+    while (is_starting(run))
         if (!nap(run, GLANCE_MS))
             return console_complain(EXIT_FAILED, "interrupted before the probe had sent anything");
     if (look(run, SPAN_WHOLE_RUN) == PROBE_SENDING) {

@@ -57,6 +57,14 @@ def test_it_starts_on_a_topic_that_is_never_quiet(lagtop, kafka, stage, unique):
     assert report["produced"] == report["consumed"] > 0
 
 
+def test_the_shortest_watch_sends_a_record(lagtop, kafka, stage, unique):
+    topic = stage.topic(unique("canary"))
+
+    report = lagtop.json(*probing(kafka, topic, "--watch", "1ms"))
+
+    assert report["produced"] == report["consumed"] == stage.end(topic, 0) > 0
+
+
 @pytest.mark.parametrize("before, after", [(0, 0), (0, 3000), (3000, 5)])
 def test_it_writes_nothing_to_a_topic_of_other_records(lagtop, kafka, stage, unique, before, after):
     topic = stage.topic(unique("orders"), 2)

@@ -49,7 +49,8 @@ static double total_lag_at(struct selection selection, int64_t time_ms)
         if (!counts(selection, i))
             continue;
         double lag = is_watched_at(cursor, time_ms) ? cursor_lag_at(cursor, time_ms) : NAN;
-        *(isnan(lag) ? &missing_now : &known_now) += (double)max64(cursor->end - cursor->committed, 0);
+        int64_t lag_now = cursor->committed == UNKNOWN ? 0 : max64(cursor->end - cursor->committed, 0);
+        *(isnan(lag) ? &missing_now : &known_now) += (double)lag_now;
         sum = add_reals(sum, lag);
     }
     return missing_now > NEGLIGIBLE_SHARE * known_now ? NAN : sum;

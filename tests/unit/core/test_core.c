@@ -195,6 +195,20 @@ static void a_chart_has_gaps_where_nothing_is_known(void **state)
     rig_close(&rig);
 }
 
+static void a_partition_that_has_lost_its_commit_does_not_blank_the_history(void **state)
+{
+    (void)state;
+    struct rig rig = rig_open(2);
+    rig_owner(&rig, 0, "worker");
+    const int64_t commits[] = {90, UNKNOWN}, ends[] = {100, 5000};
+    rig_poll(&rig, 0, commits, ends);
+    rig_offsets(&rig, SAMPLE_COMMITS, -HOUR_MS, (int64_t[]){UNKNOWN, 4000});
+    const struct group_view *group = rig_poll(&rig, 2000, commits, ends);
+    assert_int_equal(group->history_count, 2);
+    assert_int_equal(group->history[0].lag, 10);
+    rig_close(&rig);
+}
+
 static void the_consumers_own_lag_explains_and_then_lapses(void **state)
 {
     (void)state;
@@ -241,6 +255,7 @@ int main(void)
         cmocka_unit_test(a_past_alarm_keeps_its_cause_when_the_culprit_has_gone),
         cmocka_unit_test(a_backlog_without_a_verdict_was_not_fine_a_moment_ago),
         cmocka_unit_test(a_chart_has_gaps_where_nothing_is_known),
+        cmocka_unit_test(a_partition_that_has_lost_its_commit_does_not_blank_the_history),
         cmocka_unit_test(the_consumers_own_lag_explains_and_then_lapses),
         cmocka_unit_test(the_probe_can_put_the_blame_on_a_broker),
     };

@@ -13,8 +13,8 @@ void rig_close(struct rig *rig)
 
 static struct sample sample_of(enum sample_kind kind, int64_t at_ms)
 {
-    return (struct sample){kind, .past = at_ms < 0, .time_ms = LAUNCH_MS + at_ms, .cluster = "c",
-                           .group = "g"};
+    return (struct sample){kind,           .past = at_ms < 0, .time_ms = LAUNCH_MS + at_ms,
+                           .cluster = "c", .group = "g",      .topic = "t"};
 }
 
 void rig_offsets(struct rig *rig, enum sample_kind kind, int64_t at_ms, const int64_t *offsets)
@@ -50,14 +50,15 @@ void rig_owner(struct rig *rig, int64_t at_ms, const char *member)
 void rig_lay_out(struct rig *rig, int64_t at_ms, size_t count)
 {
     static const struct sample_replicas replicas[RIG_MOST_PARTITIONS];
-    core_add(rig->core, &(struct sample){SAMPLE_TOPIC, .time_ms = LAUNCH_MS + at_ms, .cluster = "c",
-                                         .topic = "t", .layout = {replicas, count}});
+    struct sample sample = sample_of(SAMPLE_TOPIC, at_ms);
+    sample.layout = (struct sample_layout){replicas, count};
+    core_add(rig->core, &sample);
 }
 
 void rig_delete_topic(struct rig *rig, int64_t at_ms)
 {
-    core_add(rig->core,
-             &(struct sample){SAMPLE_TOPIC_GONE, .time_ms = LAUNCH_MS + at_ms, .cluster = "c", .topic = "t"});
+    struct sample sample = sample_of(SAMPLE_TOPIC_GONE, at_ms);
+    core_add(rig->core, &sample);
 }
 
 const struct group_view *rig_look(struct rig *rig, const struct focus *focus)

@@ -1,5 +1,7 @@
 #include "config/expand.h"
 
+#include "base/text.h"
+#include "config/connection/java_classes.h"
 #include "config/connection/properties_file.h"
 #include "config/option_value.h"
 #include "config/text_file.h"
@@ -7,6 +9,10 @@
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
+
+#define ENV_PROVIDER "EnvVarConfigProvider"
+#define FILE_PROVIDER "FileConfigProvider"
+#define DIRECTORY_PROVIDER "DirectoryConfigProvider"
 
 char *expand_path(const char *path, const char *file)
 {
@@ -69,36 +75,82 @@ static bool put_file(struct buffer *out, char *name, const char *file, struct er
     return ok;
 }
 
-/* `placeholder` is what stands between the braces. */
-static bool put_placeholder(struct buffer *out, const char *placeholder, size_t length, const char *file,
-                            struct error *error)
+/* `name` is FOLDER:FILE. */
+static bool put_file_of_folder(struct buffer *out, char *name, const char *file, struct error *error)
 {
-    char *copy = mem_strndup(placeholder, length), *name = text_trim(strchr(copy, ':') + 1);
-    bool is_variable = strncasecmp(copy, "env:", 4) == 0;
-    bool ok = is_variable ? put_variable(out, name, error) : put_file(out, name, file, error);
-    free(copy);
+    char *colon = strrchr(name, ':');
+    if (!colon)
+        return error_set(error, "a directory provider's placeholder must end in :FOLDER:FILE}");
+    *colon = '/';
+    char *path = expand_path(name, file);
+    bool ok = put_whole_file(out, path, error);
+    free(path);
     return ok;
 }
 
-static bool opens_placeholder(const char *text)
+/* The class that `config.providers` gives an alias; or NULL. */
+static const char *declared_class(const struct properties *properties, const char *alias)
 {
-    return strncasecmp(text, "${env:", 6) == 0 || strncasecmp(text, "${file:", 7) == 0;
+    char *list = mem_strdup(properties_value(properties, "config.providers")), *rest = list;
+    bool is_listed = false;
+    while (rest)
+        is_listed |= strcmp(text_trim(strsep(&rest, ",")), alias) == 0;
+    char *key = mem_format("config.providers.%s.class", alias);
+    const char *class_name = is_listed ? properties_value(properties, key) : NULL;
+    free(key);
+    free(list);
+    return class_name;
 }
 
-char *expand_text(const char *text, const char *file, struct error *error)
+/* The class of the provider whose placeholder `text` begins with; or NULL. */
+static const char *provider_at(const struct properties *properties, const char *text)
+{
+    if (!text_starts_with(text, "${"))
+        return NULL;
+    size_t length = strcspn(text + 2, ":}$");
+    char *alias = mem_strndup(text + 2, length);
+    const char *class_name = declared_class(properties, alias);
+    if (!class_name && strcasecmp(alias, "env") == 0)
+        class_name = ENV_PROVIDER;
+    if (!class_name && strcasecmp(alias, "file") == 0)
+        class_name = FILE_PROVIDER;
+    free(alias);
+    return text[2 + length] == ':' ? class_name : NULL;
+}
+
+/* `placeholder` is what stands between the braces. */
+static bool put_placeholder(struct buffer *out, const char *provider, char *placeholder, const char *file,
+                            struct error *error)
+{
+    char *name = text_trim(strchr(placeholder, ':') + 1);
+    if (java_class_is(provider, ENV_PROVIDER))
+        return put_variable(out, name, error);
+    if (java_class_is(provider, FILE_PROVIDER))
+        return put_file(out, name, file, error);
+    if (java_class_is(provider, DIRECTORY_PROVIDER))
+        return put_file_of_folder(out, name, file, error);
+    return error_set(error, "lagtop does not support the config provider %s: use ${env:NAME} or ${file:PATH}",
+                     provider);
+}
+
+static char *expand(const struct properties *properties, const char *text, const char *file,
+                    struct error *error)
 {
     struct buffer out = {0};
     buffer_puts(&out, "");
     for (bool ok = true; ok;) {
         if (!*text)
             return buffer_take(&out);
-        if (text[0] == '$' && opens_placeholder(text + 1)) {
+        const char *provider = provider_at(properties, text);
+        if (text[0] == '$' && provider_at(properties, text + 1)) {
             buffer_putc(&out, '$');
             text += 2;
-        } else if (opens_placeholder(text)) {
+        } else if (provider) {
             size_t length = strcspn(text, "}");
-            ok = text[length] ? put_placeholder(&out, text + 2, length - 2, file, error)
+            char *placeholder = mem_strndup(text + 2, length - 2);
+            ok = text[length] ? put_placeholder(&out, provider, placeholder, file, error)
                               : error_set(error, "a ${ is not closed with }");
+            free(placeholder);
             text += length + 1;
         } else {
             buffer_putc(&out, *text++);
@@ -108,4 +160,15 @@ char *expand_text(const char *text, const char *file, struct error *error)
     }
     buffer_free(&out);
     return NULL;
+}
+
+char *expand_text(const char *text, const char *file, struct error *error)
+{
+    return expand(&(struct properties){0}, text, file, error);
+}
+
+char *expand_property(const struct properties *properties, const struct property *property,
+                      struct error *error)
+{
+    return expand(properties, property->value, property->file, error);
 }

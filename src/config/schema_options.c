@@ -28,6 +28,8 @@ struct properties schema_options_take_properties(struct properties *all)
     struct properties own = {0};
     map_each(walk, &all->by_key) {
         struct property property = *(struct property *)walk.value;
+        if (text_starts_with(property.key, "config.providers")) /* for expanding the others */
+            properties_add(&own, &property);
         if (text_starts_with(property.key, PREFIX))
             property.key += strlen(PREFIX);
         else if (!text_starts_with(property.key, "basic.auth.") &&
@@ -105,7 +107,7 @@ static bool expand_all(struct properties *own, struct error *error)
 {
     map_each(walk, &own->by_key) {
         struct property *property = walk.value;
-        char *value = expand_text(property->value, property->file, error);
+        char *value = expand_property(own, property, error);
         if (!value)
             return property_blame(property, error);
         free(property->value);

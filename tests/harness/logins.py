@@ -1,7 +1,8 @@
-"""The servers that logins lean on, all on loopback: an OIDC endpoint, a Kerberos KDC and a tunnel."""
+"""The servers that logins lean on, all on loopback: an OIDC endpoint, AWS's, a KDC and a tunnel."""
 
 import base64
 import contextlib
+import fcntl
 import json
 import os
 import socket
@@ -15,15 +16,34 @@ from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, unquote_plus
 
-from .kafka import free_port, is_listening
+from .kafka import CACHE, DEPENDENCY, POM, free_port, is_listening
 from .waiting import wait_for
 from .wire import array, blob, text
 
 
 def base64url(data: bytes) -> str:
     return base64.urlsafe_b64encode(data).decode().rstrip("=")
+
+
+def claims_of(token: str) -> dict[str, Any]:
+    claims: dict[str, Any] = json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))
+    return claims
+
+
+def strimzi_jars() -> Path:
+    """The folder of Strimzi's OAuth client, fetched on first use."""
+    home = CACHE / "strimzi"
+    home.mkdir(parents=True, exist_ok=True)
+    with open(CACHE / "kafka" / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (home / "done").exists():
+            client = DEPENDENCY.format("io.strimzi", "kafka-oauth-client", "0.17.1")
+            (home / "pom.xml").write_text(POM.format(client))
+            subprocess.run(["mvn", "-q", "-B", "dependency:copy-dependencies"], cwd=home, check=True)
+            (home / "done").touch()
+    return home / "target" / "dependency"
 
 
 class Server(socketserver.ThreadingTCPServer):
@@ -49,11 +69,16 @@ class Server(socketserver.ThreadingTCPServer):
 
 
 class TokenEndpoint(Server):
-    """Grants signed JWTs for "alice" to one client. `forms` has each request that it granted."""
+    """Grants signed JWTs. `forms` has each request that it granted.
+
+    CLIENT gets one for "alice", and ODD_CLIENT, which must encode its login, one for "odd". A password grant is
+    for its user. A refresh token or an assertion is a JWT, and the grant is for its subject."""
 
     CLIENT, SECRET = "lagtop-client", "oidc-secret-3"
+    ODD_CLIENT, ODD_SECRET = "odd:client", "a:x+y%z-secret"
+    PASSWORD = "grant & password"
 
-    def __init__(self, folder: Path, certificate: Path | None = None) -> None:
+    def __init__(self, folder: Path, certificate: Path | None = None, client_ca: Path | None = None) -> None:
         super().__init__(TokenHandler)
         self.url = f"http{'s' if certificate else ''}://{self.address}/token"
         self.life_s = 3600
@@ -61,6 +86,9 @@ class TokenEndpoint(Server):
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(certificate)
+            if client_ca:
+                context.load_verify_locations(client_ca)
+                context.verify_mode = ssl.CERT_REQUIRED
             self.socket = context.wrap_socket(self.socket, server_side=True)
         self._key, self.jwks = folder / "jwt.key", folder / "jwks.json"
         self._openssl("genrsa", "-out", self._key, "2048")
@@ -72,9 +100,9 @@ class TokenEndpoint(Server):
     def _openssl(*args: str | Path, input: bytes = b"") -> bytes:
         return subprocess.run(["openssl", *args], input=input, capture_output=True, check=True).stdout
 
-    def token(self, audience: str = "kafka") -> str:
+    def token(self, audience: str = "kafka", subject: str = "alice") -> str:
         now = int(time.time())
-        claims = {"sub": "alice", "aud": audience, "scope": "read", "iat": now, "exp": now + self.life_s}
+        claims = {"sub": subject, "aud": audience, "scope": "read", "iat": now, "exp": now + self.life_s}
         signed = ".".join(
             base64url(json.dumps(part).encode()) for part in ({"alg": "RS256", "kid": "1"}, claims)
         )
@@ -82,25 +110,88 @@ class TokenEndpoint(Server):
         return f"{signed}.{base64url(signature)}"
 
 
-class TokenHandler(BaseHTTPRequestHandler):
-    server: TokenEndpoint
+class QuietHandler(BaseHTTPRequestHandler):
+    def body(self) -> str:
+        return self.rfile.read(int(self.headers["Content-Length"])).decode()
 
-    def do_POST(self) -> None:
-        form = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
-        login = base64.b64encode(f"{self.server.CLIENT}:{self.server.SECRET}".encode()).decode()
-        granted = (
-            self.headers["Authorization"] == f"Basic {login}" and form["grant_type"] == "client_credentials"
-        )
-        if granted:
-            self.server.forms.append(form)
-        body = json.dumps({"access_token": self.server.token()} if granted else {"error": "invalid_client"})
-        self.send_response(200 if granted else 401)
+    def reply(self, status: int, body: str) -> None:
+        self.send_response(status)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body.encode())
 
     def log_message(self, *_: Any) -> None:
         pass
+
+
+class TokenHandler(QuietHandler):
+    server: TokenEndpoint
+
+    def subject(self, form: dict[str, str]) -> str | None:
+        for field in ("refresh_token", "assertion", "client_assertion"):
+            if field in form:
+                return str(claims_of(form[field])["sub"])
+        login = base64.b64decode(self.headers.get("Authorization", "").removeprefix("Basic ")).decode()
+        clients = {
+            (self.server.CLIENT, self.server.SECRET): "alice",
+            (self.server.ODD_CLIENT, self.server.ODD_SECRET): "odd",
+        }
+        name, _, secret = login.partition(":")
+        client = clients.get((unquote_plus(name), unquote_plus(secret)))
+        if client and form["grant_type"] == "password":
+            return form["username"] if form["password"] == self.server.PASSWORD else None
+        return client
+
+    def do_POST(self) -> None:
+        form = dict(parse_qsl(self.body()))
+        if subject := self.subject(form):
+            self.server.forms.append(form)
+            token = self.server.token(subject=subject)
+            self.reply(200, json.dumps({"access_token": token, "expires_in": self.server.life_s}))
+        else:
+            self.reply(401, json.dumps({"error": "invalid_client"}))
+
+
+class Aws(Server):
+    """STS, and a container's agent at /container. Each key is named after whom it is for.
+
+    `requests` has the form, the headers and the body of each request to STS."""
+
+    TOKEN, EXPIRY = "pod-token", "2999-01-01T00:00:00Z"
+
+    def __init__(self) -> None:
+        super().__init__(AwsHandler)
+        self.url = f"http://{self.address}"
+        self.requests: list[tuple[dict[str, str], dict[str, str], str]] = []
+
+    @staticmethod
+    def keys(name: str) -> tuple[str, str, str]:
+        return name, f"secret/of+{name}", f"session/of+{name}=="
+
+
+class AwsHandler(QuietHandler):
+    server: Aws
+
+    def do_GET(self) -> None:
+        fields = dict(zip(("AccessKeyId", "SecretAccessKey", "Token"), Aws.keys("container"), strict=True))
+        allowed = self.path == "/container" and self.headers["Authorization"] == Aws.TOKEN
+        self.reply(
+            200 if allowed else 401, json.dumps({**fields, "Expiration": Aws.EXPIRY} if allowed else {})
+        )
+
+    def do_POST(self) -> None:
+        body = self.body()
+        form = dict(parse_qsl(body))
+        self.server.requests.append((form, dict(self.headers), body))
+        role = form["RoleArn"].split("/")[-1]
+        if role == "denied" or form.get("WebIdentityToken", Aws.TOKEN) != Aws.TOKEN:
+            error = f"<Code>AccessDenied</Code><Message>{body}</Message>"
+            self.reply(403, f"<ErrorResponse><Error>{error}</Error></ErrorResponse>")
+            return
+        names = ("AccessKeyId", "SecretAccessKey", "SessionToken", "Expiration")
+        values = (*Aws.keys(role), Aws.EXPIRY)
+        fields = "".join(f"<{name}>{value}</{name}>\n" for name, value in zip(names, values, strict=True))
+        self.reply(200, f"<Response><Result><Credentials>{fields}</Credentials></Result></Response>")
 
 
 class Doorman(Server):

@@ -8,12 +8,13 @@ from datetime import datetime, timedelta, timezone
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
-from botocore.auth import SigV4QueryAuth
+from botocore.auth import SigV4Auth, SigV4QueryAuth
 from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 
 from harness import wait_for
-from harness.logins import Doorman, TokenEndpoint, base64url
+from harness.logins import Aws, Doorman, TokenEndpoint, base64url, claims_of
+from harness.pki import Pki
 from harness.serving import self_signed
 
 OPEN = ("-X", "security.protocol=SASL_PLAINTEXT")
@@ -44,6 +45,18 @@ def aws(lagtop):
 
     write("echo Unable to locate credentials >&2; exit 253")
     return write
+
+
+@pytest.fixture(autouse=True)
+def cloud(lagtop):
+    """No lookup of credentials may leave this machine."""
+    with Aws() as server:
+        lagtop.env |= {
+            "AWS_ENDPOINT_URL_STS": server.url,
+            "AWS_CONTAINER_SERVICE_ENDPOINT": server.url,
+            "AWS_EC2_METADATA_DISABLED": "true",
+        }
+        yield server
 
 
 def doctor(lagtop, door, *args, env=None):
@@ -102,7 +115,12 @@ def test_msk_prefers_a_profile_that_was_asked_for(lagtop, door):
     ("option", "call"),
     [
         ("awsProfileName=sso", "configure export-credentials --format process --profile sso"),
-        ('awsRoleArn="arn:aws:iam::1:role/r"', "sts assume-role --role-arn arn:aws:iam::1:role/r "),
+        ("awsProfileName=sso awsRoleArn=r", "configure export-credentials --format process --profile sso"),
+        (
+            'awsRoleArn="arn:aws:iam::1:role/r" awsRoleSessionName=s awsRoleExternalId=x awsStsRegion=us-west-2',
+            "sts assume-role --role-arn arn:aws:iam::1:role/r --role-session-name s --external-id x "
+            "--region us-west-2 ",
+        ),
     ],
 )
 def test_msk_leaves_other_credentials_to_the_cli(lagtop, door, aws, option, call):
@@ -110,6 +128,82 @@ def test_msk_leaves_other_credentials_to_the_cli(lagtop, door, aws, option, call
     doctor(lagtop, door, *MSK, "-X", f"sasl.jaas.config=IAMLoginModule required {option};")
     assert_signed_as_botocore_signs(door.bearer(), KEYS)
     assert (lagtop.home / "aws-calls").read_text().startswith(call)
+
+
+WEB_IDENTITY = {"AWS_ROLE_ARN": "arn:aws:iam::1:role/pod", "AWS_WEB_IDENTITY_TOKEN_FILE": "token"}
+ECS = {"AWS_CONTAINER_CREDENTIALS_RELATIVE_URI": "/container", "AWS_CONTAINER_AUTHORIZATION_TOKEN": Aws.TOKEN}
+POD_IDENTITY = {
+    "AWS_CONTAINER_CREDENTIALS_FULL_URI": "http://127.0.0.1:{port}/container",
+    "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE": "token",
+}
+
+
+def doctor_in_a_pod(lagtop, door, cloud, env, options=""):
+    (lagtop.home / "token").write_text(Aws.TOKEN + "\n")
+    env = {name: value.format(port=cloud.port) for name, value in env.items()}
+    said = doctor(lagtop, door, *MSK, "-X", f"sasl.jaas.config=IAMLoginModule required {options};", env=env)
+    assert not (lagtop.home / "aws-calls").exists()
+    return said
+
+
+@pytest.mark.parametrize(
+    ("env", "who"),
+    [(WEB_IDENTITY, "pod"), (ECS, "container"), (POD_IDENTITY, "container"), (ECS | WEB_IDENTITY, "pod")],
+)
+def test_msk_has_a_pods_role_without_the_cli(lagtop, door, cloud, env, who):
+    doctor_in_a_pod(lagtop, door, cloud, env)
+    assert_signed_as_botocore_signs(door.bearer(), Credentials(*Aws.keys(who)))
+
+
+@pytest.mark.parametrize(
+    ("options", "signer"),
+    [
+        ("", "pod"),
+        (
+            'awsRoleAccessKeyId="{}" awsRoleSecretAccessKey="{}" awsRoleSessionToken="{}"'.format(
+                *Aws.keys("own")
+            ),
+            "own",
+        ),
+    ],
+)
+def test_msk_assumes_a_role_with_all_its_options(lagtop, door, cloud, options, signer):
+    role = 'awsRoleArn="arn:aws:iam::2:role/reader" awsRoleExternalId="a b&c" awsStsRegion=us-west-2'
+    doctor_in_a_pod(lagtop, door, cloud, WEB_IDENTITY, f"{role} {options}")
+    assert_signed_as_botocore_signs(door.bearer(), Credentials(*Aws.keys("reader")))
+
+    form, headers, body = cloud.requests[-1]
+    assert (form["Action"], form["ExternalId"]) == ("AssumeRole", "a b&c")
+    assert form["RoleSessionName"] == "aws-msk-iam-auth"
+    assert headers["X-Amz-Security-Token"] == Aws.keys(signer)[2]
+    names = headers["Authorization"].split("SignedHeaders=")[1].split(",")[0].split(";")
+    signed = {name: value for name, value in headers.items() if name.lower() in names}
+    request = AWSRequest("POST", cloud.url + "/", signed, body)
+    request.context["timestamp"] = headers["X-Amz-Date"]
+    auth = SigV4Auth(Credentials(*Aws.keys(signer)), "sts", "us-west-2")
+    expected = auth.signature(auth.string_to_sign(request, auth.canonical_request(request)), request)
+    assert headers["Authorization"].endswith(f"Signature={expected}")
+
+
+@pytest.mark.parametrize(
+    ("env", "message"),
+    [
+        (
+            ECS | WEB_IDENTITY | {"AWS_ROLE_ARN": "role/denied"},
+            "role/denied: STS answers HTTP 403, AccessDenied",
+        ),
+        (
+            WEB_IDENTITY | {"AWS_WEB_IDENTITY_TOKEN_FILE": "gone"},
+            "AWS_WEB_IDENTITY_TOKEN_FILE: cannot read gone",
+        ),
+        (ECS | {"AWS_CONTAINER_AUTHORIZATION_TOKEN": "old"}, "RELATIVE_URI: it answers HTTP 401"),
+        (ECS | {"AWS_CONTAINER_AUTHORIZATION_TOKEN": "a\r\nb: c"}, "must be one line"),
+        (POD_IDENTITY | {"AWS_CONTAINER_CREDENTIALS_FULL_URI": "ftp://127.0.0.1:{port}/"}, "must be https"),
+    ],
+)
+def test_a_role_that_fails_is_named_and_no_other_is_tried(lagtop, door, cloud, env, message):
+    said = doctor_in_a_pod(lagtop, door, cloud, env)
+    assert message in said and Aws.TOKEN not in said and not door.logins
 
 
 def test_msk_signs_again_before_short_lived_credentials_expire(lagtop, door, aws):
@@ -192,6 +286,35 @@ def test_a_token_endpoints_ca_is_found_beside_the_file_or_in_ssl_cert_file(lagto
         assert not is_granted()
         assert is_granted(env={"SSL_CERT_FILE": str(cert)})
         assert is_granted(f"https.ca.location={cert.name}")
+
+
+def test_a_token_endpoint_gets_the_client_certificate_of_the_jaas_entry(lagtop, door, tmp_path):
+    pki = Pki(tmp_path)
+    pki.issue("endpoint", "subjectAltName=IP:127.0.0.1")
+    pki.issue("alice")
+    with TokenEndpoint(lagtop.home, pki.pem("endpoint"), client_ca=pki / "root.crt") as endpoint:
+        login = f'clientId={endpoint.CLIENT} clientSecret={endpoint.SECRET} ssl.truststore.location="{pki / "root.crt"}"'
+        flags = (
+            *OPEN,
+            "-Xsasl.mechanism=OAUTHBEARER",
+            f"-Xsasl.oauthbearer.token.endpoint.url={endpoint.url}",
+        )
+        doctor(lagtop, door, *flags, f"-Xsasl.jaas.config=M required {login};")
+        assert not door.logins
+        login += f' ssl.keystore.location="{pki.pem("alice")}"'
+        doctor(lagtop, door, *flags, f"-Xsasl.jaas.config=M required {login};")
+    assert claims_of(door.bearer())["sub"] == "alice"
+
+
+def test_an_unsecured_token_has_every_claim_and_extension(lagtop, door):
+    options = (
+        'unsecuredLoginStringClaim_sub="a b" unsecuredLoginNumberClaim_n=1.5 unsecuredLoginListClaim_scope="|x|y" '
+        "unsecuredLoginLifetimeSeconds=90 unsecuredLoginExtension_trace=7"
+    )
+    doctor(lagtop, door, *OPEN, "-Xsasl.mechanism=OAUTHBEARER", f"-Xsasl.jaas.config=M required {options};")
+    claims = claims_of(door.bearer())
+    assert claims.pop("exp") - claims.pop("iat") == 90
+    assert claims == {"sub": "a b", "n": 1.5, "scope": ["x", "y"]} and b"\x01trace=7\x01" in door.logins[0]
 
 
 def test_a_missing_password_is_asked_for_without_echo(lagtop, door):

@@ -1,6 +1,7 @@
 """One real broker with a listener for each way of securing it, and users with few permissions."""
 
 import contextlib
+import os
 import re
 import subprocess
 from types import SimpleNamespace
@@ -10,7 +11,7 @@ from confluent_kafka import admin
 
 from harness import Cluster, Stage, find_group, free_port, wait_for
 from harness.kafka import CONSUMER_GROUPS_TOOL
-from harness.logins import REALM, TokenEndpoint, Tunnel, closed_port, kerberos
+from harness.logins import REALM, TokenEndpoint, Tunnel, closed_port, kerberos, strimzi_jars
 from harness.pki import KEY_PASSWORD, PASSWORD, Pki
 
 pytestmark = pytest.mark.full
@@ -27,11 +28,13 @@ LISTENERS = {
     "OPEN": "SASL_PLAINTEXT",
     "KERBEROS": "SASL_PLAINTEXT",
 }
+# Each sees one group, which bears its name, and so tells whom the broker takes a client for.
+PRINCIPALS = ("dave", "erin", "odd")
 SCRAM_IS_BROKEN_BEFORE = (2, 6, 1)
 
 
 def broker_settings(pki, endpoint, ports, dead_port):
-    plain = " ".join(f'user_{user}="{SECRET}"' for user in ("alice", "bob", "carol", "nobody"))
+    plain = " ".join(f'user_{user}="{SECRET}"' for user in ("alice", "bob", "carol", "dave", "nobody"))
     advertised = {name: f"127.0.0.1:{port}" for name, port in ports.items()}
     advertised |= {"NAMED": "kafka-1.test:9093", "FAR": f"127.0.0.1:{dead_port}"}
     advertised["KERBEROS"] = f"localhost:{ports['KERBEROS']}"
@@ -76,6 +79,8 @@ def grant(stage):
     rules = [(user, kind, "*", allow) for user in ("alice", "bob", "carol") for kind in (group, topic)]
     rules += [("bob", admin.ResourceType.BROKER, "kafka-cluster", allow), ("bob", group, "vault", deny)]
     rules += [("carol", topic, "refunds", deny)]
+    rules += [(user, group, f"of-{user}", allow) for user in PRINCIPALS]
+    rules += [(user, topic, "*", allow) for user in PRINCIPALS]
     literal, describe = admin.ResourcePatternType.LITERAL, admin.AclOperation.DESCRIBE
     acls = [
         admin.AclBinding(kind, name, literal, f"User:{user}", "*", describe, verdict)
@@ -99,7 +104,8 @@ def fill(stage):
     stage.flush()
     stage.join("billing", {"orders": [0], "refunds": [0]})
     stage.commit("billing", {"orders": {0: 8}, "refunds": {0: 50}})
-    stage.commit("vault", {"orders": {0: 50}})
+    for group in ("vault", *(f"of-{user}" for user in PRINCIPALS)):
+        stage.commit(group, {"orders": {0: 50}})
 
 
 @pytest.fixture(scope="module")
@@ -116,9 +122,13 @@ def site(tmp_path_factory):
         endpoint = stack.enter_context(TokenEndpoint(pki.folder, pki.pem("broker")))
         env = stack.enter_context(kerberos(pki.folder))
         (pki / "token").write_text(endpoint.token())
+        (pki / "erin.jwt").write_text(endpoint.token(subject="erin"))
+        (pki / "password").write_text(SECRET)
+        (pki / "secrets.properties").write_text(f"word={SECRET}\n")
         urls = f"{endpoint.url},file:{endpoint.jwks},file:{pki / 'token'}"
         java = f"-Djava.security.krb5.conf={env['KRB5_CONFIG']} "
-        java += f"-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls={urls}"
+        java += f"-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls={urls} "
+        java += f"-Dorg.apache.kafka.sasl.oauthbearer.allowed.files={pki / 'erin.jwt'}"
         stack.enter_context(pytest.MonkeyPatch.context()).setenv("JAVA_TOOL_OPTIONS", java)
 
         ports, dead_port = {name: free_port() for name in LISTENERS}, stack.enter_context(closed_port())
@@ -280,7 +290,86 @@ def test_a_file_that_kafkas_own_tool_accepts_gives_the_same_lag(site, lagtop, li
     assert re.search(r"billing +orders +0 +8 +50 +42 ", java.stdout), java.stdout + java.stderr
 
     assert find_group(snapshot(site, lagtop, listener, text), "billing")["lag"] == 42
-    assert site.stage.groups() == {"billing", "vault"}
+    assert site.stage.groups() == {"billing", "vault", *(f"of-{user}" for user in PRINCIPALS)}
+
+
+def provided(alias, kind, reference):
+    provider = f"org.apache.kafka.common.config.provider.{kind}ConfigProvider"
+    declared = f"config.providers={alias}\nconfig.providers.{alias}.class={provider}\n"
+    return SASL + declared + plain("dave", f"${{{alias}:{reference}}}")
+
+
+def kafka_oidc(*lines):
+    """With the login of alice's client in the JAAS entry, where Java lets the lines outrank it."""
+    return SASL + "".join(f"sasl.oauthbearer.{line}\n" for line in lines) + oidc()
+
+
+def strimzi(options):
+    """With the login of alice's client, which is what a client that skips `options` would use."""
+    handler = "sasl.login.callback.handler.class=io.strimzi.kafka.oauth.client.JaasClientOauthLoginCallbackHandler\n"
+    client = f'oauth.client.id="{TokenEndpoint.CLIENT}" oauth.token.endpoint.uri="{{url}}"'
+    trust = 'oauth.ssl.truststore.location="{pki}/root.crt" oauth.ssl.truststore.type="PEM"'
+    secret = "" if "assertion" in options else f'oauth.client.secret="{TokenEndpoint.SECRET}"'
+    return SASL + handler + oauth(f"{client} {secret} {trust} {options}")
+
+
+ERIN = "{pki}/erin.jwt"
+PASSWORD_GRANT = (
+    f'oauth.password.grant.username="dave" oauth.password.grant.password="{TokenEndpoint.PASSWORD}"'
+)
+# The file, the environment, and who they are.
+PRINCIPAL_FILES = {
+    "env-provider": (provided("envVarProvider", "EnvVar", "WORD"), {"WORD": SECRET}, "dave"),
+    "file-provider": (provided("fileProvider", "File", "{pki}/secrets.properties:word"), {}, "dave"),
+    "directory-provider": (provided("file", "Directory", "{pki}:password"), {}, "dave"),
+    "jaas-before-kcats-user": (SASL + plain("dave") + "sasl.username=alice\n", {}, "dave"),
+    "dns-lookup": (SASL + plain("dave") + "client.dns.lookup=use_all_dns_ips\n", {}, "dave"),
+    "urlencode": (
+        kafka_oidc(
+            "header.urlencode=true",
+            f"client.credentials.client.id={TokenEndpoint.ODD_CLIENT}",
+            f"client.credentials.client.secret={TokenEndpoint.ODD_SECRET}",
+        ),
+        {},
+        "odd",
+    ),
+    "client-assertion": (kafka_oidc(f"assertion.file={ERIN}"), {}, "erin"),
+    "jwt-bearer": (
+        kafka_oidc(f"assertion.file={ERIN}", f"jwt.retriever.class={S}.oauthbearer.JwtBearerJwtRetriever"),
+        {},
+        "erin",
+    ),
+    "strimzi-token-file": (strimzi(f'oauth.access.token.location="{ERIN}"'), {}, "erin"),
+    "strimzi-refresh-token": (strimzi(f'oauth.refresh.token.location="{ERIN}" {PASSWORD_GRANT}'), {}, "erin"),
+    "strimzi-password": (strimzi(PASSWORD_GRANT), {}, "dave"),
+    "strimzi-assertion": (strimzi(f'oauth.client.assertion.location="{ERIN}"'), {}, "erin"),
+    "strimzi-environment": (strimzi(PASSWORD_GRANT), {"OAUTH_PASSWORD_GRANT_USERNAME": "erin"}, "erin"),
+}
+
+
+@pytest.mark.parametrize("case", PRINCIPAL_FILES)
+def test_kafkas_own_tool_and_lagtop_log_in_as_the_same_principal(site, lagtop, case):
+    text, env, principal = PRINCIPAL_FILES[case]
+    file = write(site, lagtop, text)
+    arguments = ("--bootstrap-server", site.at["SASL"], "--command-config", str(file))
+    command = site.cluster.java(CONSUMER_GROUPS_TOOL, *arguments, "--list", "--timeout", "60000")
+    command[command.index("-cp") + 1] += f":{strimzi_jars()}/*"
+    java = subprocess.run(command, capture_output=True, text=True, env=os.environ | env)
+    assert java.stdout.split() == [f"of-{principal}"], java.stderr
+
+    found = lagtop.snapshot(site.at["SASL"], "-F", file, env=env)
+    assert [group["name"] for group in found["clusters"][0]["groups"]] == [f"of-{principal}"]
+
+
+def test_a_bootstrap_alias_is_resolved_for_kerberos_or_the_setting_is_named(site, lagtop, librdkafka):
+    text = JAVA_FILES["kerberos"][1] + "client.dns.lookup=resolve_canonical_bootstrap_servers_only\n"
+    arguments = (f"127.0.0.1:{site.ports['KERBEROS']}", "-F", write(site, lagtop, text))
+    env = {**site.env, "KRB5CCNAME": str(lagtop.home / "tickets")}
+    if librdkafka < (2, 2):
+        done = lagtop.run("snapshot", "-b", *arguments, env=env, expect=None)
+        assert done.returncode and "client.dns.lookup: librdkafka" in done.stderr
+    else:
+        assert find_group(lagtop.snapshot(*arguments, env=env), "billing")["lag"] == 42
 
 
 def test_a_kcat_file_and_single_properties_work(site, lagtop):

@@ -2,6 +2,7 @@
 
 #include "base/shared.h"
 #include "base/text.h"
+#include "config/connection/java_classes.h"
 #include "config/connection/sasl.h"
 #include "config/connection/tls.h"
 #include "config/expand.h"
@@ -21,6 +22,7 @@ static const char *const connecting_prefixes[] = {"bootstrap.servers",
                                                   "enable.ssl.",
                                                   "enable.sasl.",
                                                   "https.ca.",
+                                                  "client.dns.lookup",
                                                   "client.id",
                                                   "client.rack",
                                                   "broker.address.",
@@ -44,12 +46,28 @@ static const char *const unsafe_prefixes[] = {"enable.auto.",
                                               "allow.auto.create.topics",
                                               NULL};
 
-/* Java's own, with no counterpart; or with one of the same name and another meaning. */
-static const char *const java_prefixes[] = {"ssl.protocol",          "ssl.enabled.protocols",
-                                            "ssl.keymanager.",       "ssl.trustmanager.",
-                                            "ssl.secure.random.",    "ssl.engine.factory.",
-                                            "sasl.login.",           "sasl.client.callback.",
-                                            "sasl.kerberos.ticket.", NULL};
+/* For the schema registry, and for expanding the other values. They are used, but not by librdkafka. */
+static const char *const elsewhere_prefixes[] = {"schema.registry.", "basic.auth.", "bearer.auth.",
+                                                 "config.providers", NULL};
+
+/* Java's own. java_classes.c has checked those that name code, and the rest have no bearing on who logs in:
+ * they tune TLS and retries, or they check a token as the broker will. */
+static const char *const java_prefixes[] = {"ssl.protocol",
+                                            "ssl.enabled.protocols",
+                                            "ssl.keymanager.",
+                                            "ssl.trustmanager.",
+                                            "ssl.secure.random.",
+                                            "ssl.engine.factory.",
+                                            "sasl.login.",
+                                            "sasl.client.callback.",
+                                            "sasl.kerberos.ticket.",
+                                            "sasl.oauthbearer.clock.",
+                                            "sasl.oauthbearer.expected.",
+                                            "sasl.oauthbearer.header.",
+                                            "sasl.oauthbearer.jwks.",
+                                            "sasl.oauthbearer.jwt.",
+                                            "sasl.oauthbearer.scope.claim.",
+                                            NULL};
 
 static bool starts_with_any(const char *key, const char *const *prefixes)
 {
@@ -61,7 +79,7 @@ static bool starts_with_any(const char *key, const char *const *prefixes)
 
 static bool is_javas_own(const struct property *property)
 {
-    return starts_with_any(property->key, java_prefixes) ||
+    return starts_with_any(property->key, java_prefixes) || text_equal(property->key, "ssl.provider") ||
            (text_equal(property->key, "ssl.cipher.suites") && text_starts_with(property->value, "TLS_")) ||
            (text_equal(property->key, "sasl.kerberos.kinit.cmd") && !strchr(property->value, ' '));
 }
@@ -81,7 +99,7 @@ static void ignore(struct connection *connection, const struct property *propert
 
 static bool expand(struct connection *connection, struct property *property, struct error *error)
 {
-    char *value = expand_text(property->value, property->file, error);
+    char *value = expand_property(&connection->properties, property, error);
     if (!value)
         return property_blame(property, error);
     free(property->value);
@@ -98,6 +116,8 @@ static bool filter_and_expand(struct connection *connection, struct error *error
 {
     map_each(walk, &connection->properties.by_key) {
         struct property *property = walk.value;
+        if (starts_with_any(property->key, elsewhere_prefixes))
+            continue;
         if (starts_with_any(property->key, unsafe_prefixes) ||
             (property->foreign && !starts_with_any(property->key, connecting_prefixes)))
             ignore(connection, property);
@@ -174,15 +194,17 @@ static bool resolve_protocol(struct connection *connection, struct error *error)
 bool connection_resolve(struct connection *connection, struct error *error)
 {
     if (!filter_and_expand(connection, error) || !resolve_addresses(connection, error) ||
-        !resolve_protocol(connection, error) || !sasl_resolve(connection, error) ||
-        !tls_resolve(connection, error))
+        !resolve_protocol(connection, error) || !java_classes_check(connection, error) ||
+        !sasl_resolve(connection, error) || !tls_resolve(connection, error))
         return false;
     map_each(walk, &connection->properties.by_key) {
         const struct property *property = walk.value;
-        if (is_javas_own(property))
+        if (starts_with_any(property->key, elsewhere_prefixes))
+            properties_remove(&connection->properties, property->key);
+        else if (is_javas_own(property))
             ignore(connection, property);
         else if (property_is_secret(property->key))
-            strings_add(&connection->secrets, property->value);
+            connection_add_secret(connection, property->value);
     }
     return true;
 }
@@ -208,6 +230,12 @@ const char *connection_mechanism(const struct connection *connection)
     return mechanism ? mechanism : "GSSAPI";
 }
 
+void connection_add_secret(struct connection *connection, const char *secret)
+{
+    if (secret)
+        strings_add(&connection->secrets, secret);
+}
+
 void connection_put_redacted(const struct connection *connection, struct buffer *out, const char *text)
 {
     while (*text) {
@@ -224,24 +252,15 @@ void connection_put_redacted(const struct connection *connection, struct buffer 
 static void finish(void *block)
 {
     struct connection *connection = block;
-    struct token_source *token = &connection->token;
-    char *texts[] = {connection->token_command,
-                     connection->aws_profile,
-                     connection->aws_region,
-                     token->location,
-                     token->client_id,
-                     token->client_secret,
-                     token->scope,
-                     token->audience,
-                     token->trusted_pem,
-                     token->role_arn,
+    char *texts[] = {connection->token_command, connection->aws_profile, connection->aws_region,
                      connection->cache->token};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         free(texts[i]);
-    struct strings *lists[] = {&connection->given_properties, &connection->given_routes, &token->extensions,
+    struct strings *lists[] = {&connection->given_properties, &connection->given_routes,
                                &connection->ignored_keys, &connection->secrets};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         strings_free(lists[i]);
+    token_source_free(&connection->token);
     properties_free(&connection->properties);
     vec_free(&connection->seeds);
     vec_free(&connection->routes);
@@ -257,22 +276,13 @@ struct connection *connection_new(void)
     return connection;
 }
 
-static bool token_sources_equal(const struct token_source *a, const struct token_source *b)
-{
-    return a->kind == b->kind && text_equal(a->location, b->location) &&
-           text_equal(a->client_id, b->client_id) && text_equal(a->client_secret, b->client_secret) &&
-           text_equal(a->scope, b->scope) && text_equal(a->audience, b->audience) &&
-           text_equal(a->trusted_pem, b->trusted_pem) && text_equal(a->role_arn, b->role_arn) &&
-           strings_equal(&a->extensions, &b->extensions);
-}
-
 bool connection_equal(const struct connection *a, const struct connection *b)
 {
     bool equal = map_count(&a->properties.by_key) == map_count(&b->properties.by_key) &&
                  a->seeds.count == b->seeds.count && strings_equal(&a->given_routes, &b->given_routes) &&
                  text_equal(a->token_command, b->token_command) &&
                  text_equal(a->aws_profile, b->aws_profile) && text_equal(a->aws_region, b->aws_region) &&
-                 token_sources_equal(&a->token, &b->token);
+                 token_source_equal(&a->token, &b->token);
     map_each(walk, &a->properties.by_key)
         equal = equal && text_equal(((const struct property *)walk.value)->value,
                                     properties_value(&b->properties, walk.key));

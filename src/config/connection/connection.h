@@ -7,27 +7,9 @@
 #include "base/buffer.h"
 #include "config/connection/address.h"
 #include "config/connection/properties.h"
+#include "config/connection/token_source.h"
 
 #include <pthread.h>
-
-/* Where OAUTHBEARER's tokens come from, when it is lagtop that gets them. */
-enum token_kind {
-    TOKEN_NONE,
-    TOKEN_COMMAND,
-    TOKEN_OIDC,
-    TOKEN_FILE,
-    TOKEN_FIXED,
-    TOKEN_MSK,
-};
-
-struct token_source {
-    enum token_kind kind;
-    char *location; /* the endpoint's URL, the file's path, or the token itself */
-    char *client_id, *client_secret, *scope, *audience;
-    char *trusted_pem;         /* for the endpoint; NULL for the system's */
-    char *role_arn;            /* MSK: a role to assume first */
-    struct strings extensions; /* name, value, name, value... */
-};
 
 /* One token serves all of a cluster's clients. */
 struct token_cache {
@@ -68,6 +50,8 @@ struct address connection_route(const struct connection *connection, const struc
 const char *connection_protocol(const struct connection *connection);
 /* "SCRAM-SHA-512" */
 const char *connection_mechanism(const struct connection *connection);
+/* Notes a text that connection_put_redacted must hide, unless it is NULL. */
+void connection_add_secret(struct connection *connection, const char *secret);
 /* Appends another program's words, which might repeat a secret, with any that they do starred out. */
 void connection_put_redacted(const struct connection *connection, struct buffer *out, const char *text);
 

@@ -3,6 +3,7 @@
 #include "base/mem.h"
 #include "base/text.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -90,10 +91,8 @@ static bool parse_option(struct jaas_lexer *lexer, struct jaas *jaas)
     char *name = mem_strdup(buffer_text(&lexer->word));
     bool has_equals = next(lexer) == '=';
     bool ok = has_equals && next(lexer) == WORD;
-    if (ok) {
-        free(map_get(&jaas->options, name));
-        map_put(&jaas->options, name, mem_strdup(buffer_text(&lexer->word)));
-    }
+    if (ok)
+        jaas_set(jaas, name, buffer_text(&lexer->word));
     free(name);
     return ok;
 }
@@ -138,12 +137,60 @@ void jaas_free(struct jaas *jaas)
 {
     free(jaas->module);
     map_free(&jaas->options, free);
+    map_free(&jaas->used, NULL);
 }
 
-const char *jaas_option(const struct jaas *jaas, const char *name)
+void jaas_set(struct jaas *jaas, const char *name, const char *value)
+{
+    free(map_get(&jaas->options, name));
+    map_put(&jaas->options, name, mem_strdup(value));
+}
+
+bool jaas_has_prefix(const struct jaas *jaas, const char *prefix)
 {
     map_each(walk, &jaas->options)
-        if (strcasecmp(walk.key, name) == 0)
+        if (text_starts_with(walk.key, prefix))
+            return true;
+    return false;
+}
+
+const char *jaas_option(struct jaas *jaas, const char *name)
+{
+    map_each(walk, &jaas->options) {
+        if (strcasecmp(walk.key, name) == 0) {
+            map_put(&jaas->used, walk.key, jaas);
             return walk.value;
+        }
+    }
     return NULL;
+}
+
+bool jaas_is_true(struct jaas *jaas, const char *name)
+{
+    const char *value = jaas_option(jaas, name);
+    return value && strcasecmp(value, "true") == 0;
+}
+
+bool jaas_number(struct jaas *jaas, const char *name, int *number, struct error *error)
+{
+    const char *value = jaas_option(jaas, name);
+    if (!value)
+        return true;
+    char *end;
+    long parsed = strtol(value, &end, 10);
+    if (end == value || *end || parsed < INT_MIN || parsed > INT_MAX)
+        return error_set(error, "the JAAS option %s must be a whole number", name);
+    *number = (int)parsed;
+    return true;
+}
+
+void jaas_collect(struct jaas *jaas, const char *prefix, struct strings *pairs)
+{
+    map_each(walk, &jaas->options) {
+        if (text_starts_with(walk.key, prefix)) {
+            map_put(&jaas->used, walk.key, jaas);
+            strings_add(pairs, walk.key + strlen(prefix));
+            strings_add(pairs, walk.value);
+        }
+    }
 }

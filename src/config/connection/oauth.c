@@ -1,73 +1,21 @@
 #include "config/connection/oauth.h"
 
 #include "base/text.h"
-#include "config/connection/tls.h"
+#include "config/connection/java_classes.h"
+#include "config/connection/msk_options.h"
+#include "config/connection/strimzi.h"
+#include "config/connection/unsecured_token.h"
 #include "config/expand.h"
 #include "config/text_file.h"
 
-#include <string.h>
+#define ASSERTION_PREFIX "sasl.oauthbearer.assertion."
+#define URLENCODE_KEY "sasl.oauthbearer.header.urlencode"
 
-#define EXTENSION_PREFIX "extension_"
-
-/* Removes a property, so that librdkafka does not get it, and returns its value. NULL if it is not set. */
-static char *take(struct properties *properties, const char *key)
-{
-    char *value = mem_strdup(properties_value(properties, key));
-    properties_remove(properties, key);
-    return value;
-}
-
-static void fill(char **slot, const char *value)
-{
-    if (!*slot && value && *value)
-        *slot = mem_strdup(value);
-}
-
-/* b-1.demo.abc123.c2.kafka.eu-west-1.amazonaws.com is in eu-west-1. */
-static void find_region_in_host(struct connection *connection, const char *host)
-{
-    const char *end = strstr(host, ".amazonaws.com"), *start = end;
-    if (!end || connection->aws_region)
-        return;
-    while (start > host && start[-1] != '.')
-        start--;
-    connection->aws_region = mem_strndup(start, (size_t)(end - start));
-}
-
-static bool resolve_msk(struct connection *connection, const struct jaas *jaas, struct error *error)
-{
-    connection->token.kind = TOKEN_MSK;
-    mem_replace(&properties_find(&connection->properties, "sasl.mechanism")->value, "OAUTHBEARER");
-    fill(&connection->aws_profile, jaas_option(jaas, "awsProfileName"));
-    fill(&connection->token.role_arn, jaas_option(jaas, "awsRoleArn"));
-    vec_each(seed, &connection->seeds)
-        find_region_in_host(connection, seed->host);
-    fill(&connection->aws_region, getenv("AWS_REGION"));
-    fill(&connection->aws_region, getenv("AWS_DEFAULT_REGION"));
-    return connection->aws_region ||
-           error_set(
-               error,
-               "MSK IAM needs the cluster's region, and the address does not show it: give --aws-region");
-}
-
-static bool is_msk(const struct connection *connection, const struct jaas *jaas)
-{
-    const char *handler = properties_value(&connection->properties, "sasl.login.callback.handler.class");
-    return properties_is(&connection->properties, "sasl.mechanism", "AWS_MSK_IAM") ||
-           (handler && strstr(handler, ".msk.")) || (jaas->module && strstr(jaas->module, ".msk.")) ||
-           connection->aws_profile || connection->aws_region;
-}
-
-static void take_extensions(struct connection *connection, const struct jaas *jaas)
+static void take_extensions(struct connection *connection, struct jaas *jaas)
 {
     struct strings *extensions = &connection->token.extensions;
-    map_each(walk, &jaas->options) {
-        if (text_starts_with(walk.key, EXTENSION_PREFIX)) {
-            strings_add(extensions, walk.key + strlen(EXTENSION_PREFIX));
-            strings_add(extensions, walk.value);
-        }
-    }
-    char *list = take(&connection->properties, "sasl.oauthbearer.extensions"), *rest = list;
+    jaas_collect(jaas, "extension_", extensions);
+    char *list = properties_take(&connection->properties, "sasl.oauthbearer.extensions"), *rest = list;
     for (char *pair; (pair = strsep(&rest, ","));) {
         if (!*text_trim(pair))
             continue;
@@ -77,100 +25,132 @@ static void take_extensions(struct connection *connection, const struct jaas *ja
     free(list);
 }
 
-/* `source`, unless NULL, is the property that named the store. */
-static bool read_endpoint_trust(struct token_source *token, const char *store, const char *password,
-                                const struct property *source, struct error *error)
+static bool use_secret(struct connection *connection, const struct oauth_client *client, struct error *error)
 {
-    char *path = expand_path(store, source ? source->file : NULL);
-    token->trusted_pem = tls_read_trusted(path, password, error);
-    free(path);
-    return token->trusted_pem || error_set(error, "the token endpoint's trust store: %s", error->text);
+    struct properties *properties = &connection->properties;
+    char **form = &connection->token.request.form;
+    if (!client->id || !client->secret)
+        return error_set(error,
+                         "OIDC needs sasl.oauthbearer.client.id and sasl.oauthbearer.client.secret, or "
+                         "clientId and clientSecret in sasl.jaas.config");
+    bool encodes = properties_is(properties, URLENCODE_KEY, "true");
+    properties_remove(properties, URLENCODE_KEY);
+    void (*put)(struct buffer *, const char *) = encodes ? text_put_url_part : buffer_puts;
+    struct buffer id = {0}, secret = {0};
+    put(&id, client->id);
+    put(&secret, client->secret);
+    token_endpoint_set_login(connection, buffer_text(&id), buffer_text(&secret));
+    buffer_free(&id);
+    buffer_free(&secret);
+
+    /* Java puts the scope into the form as it is, so a file for Java may have it encoded already. */
+    if (client->scope && !encodes && properties_find(properties, LOGIN_HANDLER_KEY))
+        *form = mem_format("scope=%s", client->scope);
+    else
+        token_form_add(form, "scope", client->scope);
+    token_form_add(form, "grant_type", "client_credentials");
+    return true;
 }
 
-static bool resolve_endpoint_trust(struct connection *connection, const struct jaas *jaas,
-                                   struct error *error)
+/* A JWT is either the grant itself, or what the client logs in with (RFC 7523). */
+static bool use_assertion(struct connection *connection, const struct oauth_client *client, bool is_grant,
+                          struct error *error)
 {
-    const char *store = jaas_option(jaas, "ssl.truststore.location");
-    const char *password = jaas_option(jaas, "ssl.truststore.password");
-    if (!store) {
-        store = jaas_option(jaas, "oauth.ssl.truststore.location");
-        password = jaas_option(jaas, "oauth.ssl.truststore.password");
+    struct token_request *request = &connection->token.request;
+    const struct property *file = properties_find(&connection->properties, ASSERTION_PREFIX "file");
+    if (!file)
+        return error_set(error, "lagtop does not support " ASSERTION_PREFIX "private.key.file, and signs no "
+                                "assertion: set " ASSERTION_PREFIX "file, or give --token-command");
+    request->file = expand_path(file->value, file->file);
+    request->file_field = mem_strdup(is_grant ? "assertion" : "client_assertion");
+    properties_remove(&connection->properties, ASSERTION_PREFIX "file");
+    token_form_add(&request->form, "scope", client->scope);
+    if (is_grant) {
+        token_form_add(&request->form, "grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer");
+        return true;
     }
-    const struct property *source =
-        properties_find(&connection->properties, store ? "sasl.jaas.config" : "https.ca.location");
-    if (!store && source)
-        store = source->value;
-    if (store && !text_equal(store, "probe") &&
-        !read_endpoint_trust(&connection->token, store, password, source, error))
-        return false;
-    fill(&connection->token.trusted_pem, properties_value(&connection->properties, "https.ca.pem"));
-    properties_remove(&connection->properties, "https.ca.location");
-    properties_remove(&connection->properties, "https.ca.pem");
+    token_form_add(&request->form, "grant_type", "client_credentials");
+    token_form_add(&request->form, "client_assertion_type", JWT_ASSERTION_TYPE);
+    token_form_add(&request->form, "client_id", client->id);
     return true;
 }
 
 /* lagtop asks the endpoint itself, since Debian's librdkafka is built without OIDC. */
-static bool resolve_endpoint(struct connection *connection, const struct jaas *jaas, struct error *error)
+static bool use_endpoint(struct connection *connection, struct jaas *jaas, const struct oauth_client *client,
+                         struct error *error)
 {
-    struct token_source *token = &connection->token;
-    if (text_starts_with(token->location, "file:")) {
-        token->kind = TOKEN_FILE;
-        mem_replace(&token->location,
-                    token->location + (text_starts_with(token->location, "file://") ? 7 : 5));
-        return true;
-    }
-    token->kind = TOKEN_OIDC;
-    if (!token->client_id || !token->client_secret)
-        return error_set(error,
-                         "OIDC needs sasl.oauthbearer.client.id and sasl.oauthbearer.client.secret, or "
-                         "clientId and clientSecret in sasl.jaas.config");
-    strings_add(&connection->secrets, token->client_secret);
-    fill(&token->audience, jaas_option(jaas, "oauth.audience"));
-    return resolve_endpoint_trust(connection, jaas, error);
+    const struct properties *properties = &connection->properties;
+    connection->token.kind = TOKEN_OIDC;
+    connection->token.setting = TOKEN_ENDPOINT_KEY;
+    bool is_grant = java_class_is(properties_value(properties, TOKEN_RETRIEVER_KEY), "JwtBearerJwtRetriever");
+    bool asserts = is_grant || properties_find(properties, ASSERTION_PREFIX "file") ||
+                   properties_find(properties, ASSERTION_PREFIX "claim.iss");
+    return (asserts ? use_assertion(connection, client, is_grant, error)
+                    : use_secret(connection, client, error)) &&
+           token_endpoint_resolve_tls(connection, jaas, "", error);
 }
 
-/* Unsigned tokens for development, and the grants that only newer librdkafkas have. */
-static bool is_left_to_librdkafka(struct properties *properties, const struct jaas *jaas)
+static void use_file_url(struct token_source *token)
 {
-    const char *subject = jaas_option(jaas, "unsecuredLoginStringClaim_sub");
-    if (subject && !properties_find(properties, "sasl.oauthbearer.token.endpoint.url")) {
-        char *claims = mem_format("principal=%s", subject);
-        properties_default(properties, "sasl.oauthbearer.config", claims);
-        properties_default(properties, "enable.sasl.oauthbearer.unsecure.jwt", "true");
-        free(claims);
+    const char *scheme = text_starts_with(token->location, "file://") ? "file://" : "file:";
+    token->kind = TOKEN_FILE;
+    token->setting = TOKEN_ENDPOINT_KEY;
+    mem_replace(&token->location, token->location + strlen(scheme));
+}
+
+static bool choose_source(struct connection *connection, struct jaas *jaas, const struct oauth_client *client,
+                          struct error *error)
+{
+    struct properties *properties = &connection->properties;
+    struct token_source *token = &connection->token;
+    if (connection->token_command && !properties_is(properties, "sasl.mechanism", "AWS_MSK_IAM")) {
+        token->kind = TOKEN_COMMAND;
+        token->setting = "--token-command";
+        return true;
     }
+    if (msk_options_are_used(connection, jaas))
+        return msk_options_resolve(connection, jaas, error);
+    if (token->location && text_starts_with(token->location, "file:")) {
+        use_file_url(token);
+        return true;
+    }
+    if (strimzi_is_used(properties, jaas))
+        return strimzi_resolve(connection, jaas, client, error);
+    if (unsecured_token_is_used(properties, jaas))
+        return unsecured_token_resolve(token, jaas, error);
+    if (token->location)
+        return use_endpoint(connection, jaas, client, error);
+    if (connection->aws_profile || connection->aws_region)
+        return msk_options_resolve(connection, jaas, error);
+    return error_set(error, "OAUTHBEARER needs a source of tokens: set " TOKEN_ENDPOINT_KEY
+                            ", or give --token-command");
+}
+
+/* Its own unsigned tokens, and the grants that only newer librdkafkas have. */
+static bool is_left_to_librdkafka(const struct properties *properties)
+{
     const char *grant = properties_value(properties, "sasl.oauthbearer.grant.type");
     return properties_is(properties, "enable.sasl.oauthbearer.unsecure.jwt", "true") ||
            properties_find(properties, "sasl.oauthbearer.metadata.authentication.type") ||
            (grant && !text_equal(grant, "client_credentials"));
 }
 
-bool oauth_resolve(struct connection *connection, const struct jaas *jaas, struct error *error)
+bool oauth_resolve(struct connection *connection, struct jaas *jaas, struct error *error)
 {
     struct properties *properties = &connection->properties;
-    struct token_source *token = &connection->token;
-    if (!connection->token_command && is_left_to_librdkafka(properties, jaas))
+    if (!connection->token_command && is_left_to_librdkafka(properties))
         return true;
-    token->location = take(properties, "sasl.oauthbearer.token.endpoint.url");
-    token->client_id = take(properties, "sasl.oauthbearer.client.id");
-    token->client_secret = take(properties, "sasl.oauthbearer.client.secret");
-    token->scope = take(properties, "sasl.oauthbearer.scope");
+    connection->token.location = properties_take(properties, TOKEN_ENDPOINT_KEY);
+    struct oauth_client client = {properties_take(properties, "sasl.oauthbearer.client.id"),
+                                  properties_take(properties, "sasl.oauthbearer.client.secret"),
+                                  properties_take(properties, "sasl.oauthbearer.scope")};
     properties_remove(properties, "sasl.oauthbearer.method");
     properties_remove(properties, "sasl.oauthbearer.grant.type");
+    connection_add_secret(connection, client.secret);
     take_extensions(connection, jaas);
-
-    if (connection->token_command && !properties_is(properties, "sasl.mechanism", "AWS_MSK_IAM")) {
-        token->kind = TOKEN_COMMAND;
-        return true;
-    }
-    if (token->location)
-        return resolve_endpoint(connection, jaas, error);
-    if (is_msk(connection, jaas))
-        return resolve_msk(connection, jaas, error);
-    token->kind = TOKEN_FIXED;
-    fill(&token->location, jaas_option(jaas, "oauth.access.token"));
-    return token->location ||
-           error_set(error,
-                     "OAUTHBEARER needs a source of tokens, and lagtop cannot run a Java callback handler: "
-                     "set sasl.oauthbearer.token.endpoint.url, or give --token-command");
+    bool ok = choose_source(connection, jaas, &client, error);
+    free(client.id);
+    free(client.secret);
+    free(client.scope);
+    return ok;
 }

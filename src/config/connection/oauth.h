@@ -4,4 +4,4 @@
 #include "config/connection/connection.h"
 #include "config/connection/jaas.h"
 
-bool oauth_resolve(struct connection *connection, const struct jaas *jaas, struct error *error);
+bool oauth_resolve(struct connection *connection, struct jaas *jaas, struct error *error);

@@ -74,6 +74,13 @@ void properties_remove(struct properties *properties, const char *key)
     free_property(map_remove(&properties->by_key, key));
 }
 
+char *properties_take(struct properties *properties, const char *key)
+{
+    char *value = mem_strdup(properties_value(properties, key));
+    properties_remove(properties, key);
+    return value;
+}
+
 void properties_free(struct properties *properties)
 {
     map_free(&properties->by_key, free_property);

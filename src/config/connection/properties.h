@@ -27,6 +27,8 @@ void properties_derive(struct properties *properties, const struct property *sou
 /* Sets a key only if it is not set. */
 void properties_default(struct properties *properties, const char *key, const char *value);
 void properties_remove(struct properties *properties, const char *key);
+/* Removes a property and returns its value, which the caller frees. NULL if it is not set. */
+char *properties_take(struct properties *properties, const char *key);
 void properties_free(struct properties *properties);
 
 /* Both give NULL for a key that is not set. */

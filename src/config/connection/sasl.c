@@ -1,35 +1,38 @@
 #include "config/connection/sasl.h"
 
 #include "base/text.h"
+#include "config/connection/java_classes.h"
+#include "config/connection/kafka_opts.h"
+#include "config/connection/kerberos.h"
 #include "config/connection/oauth.h"
-#include "config/expand.h"
+#include "config/connection/strimzi.h"
 #include "config/text_file.h"
 
 #include <string.h>
 #include <strings.h>
 
-#define JAAS_FILE_OPTION "-Djava.security.auth.login.config="
-
-/* librdkafka's own, but silent: what it printed would land on the dashboard. */
-#define KINIT_COMMAND                                                                                        \
-    "kinit -t \"%{sasl.kerberos.keytab}\" -k \"%{sasl.kerberos.principal}\" </dev/null >/dev/null 2>&1"
-
-static const struct {
+struct jaas_translation {
     const char *option, *key;
-} translations[] = {
-    {"username", "sasl.username"},
-    {"password", "sasl.password"},
-    {"keyTab", "sasl.kerberos.keytab"},
-    {"principal", "sasl.kerberos.principal"},
-    {"serviceName", "sasl.kerberos.service.name"},
-    {"clientId", "sasl.oauthbearer.client.id"},
-    {"clientSecret", "sasl.oauthbearer.client.secret"},
-    {"scope", "sasl.oauthbearer.scope"},
-    /* Strimzi's. */
-    {"oauth.client.id", "sasl.oauthbearer.client.id"},
-    {"oauth.client.secret", "sasl.oauthbearer.client.secret"},
-    {"oauth.scope", "sasl.oauthbearer.scope"},
-    {"oauth.token.endpoint.uri", "sasl.oauthbearer.token.endpoint.url"},
+    bool key_wins; /* in Java, where one file has both */
+};
+
+static const struct jaas_translation kafka_options[] = {
+    {"username", .key = "sasl.username"},
+    {"password", .key = "sasl.password"},
+    {"principal", .key = "sasl.kerberos.principal"},
+    {"serviceName", .key = "sasl.kerberos.service.name"},
+    {"clientId", .key = "sasl.oauthbearer.client.id", .key_wins = true},
+    {"clientSecret", .key = "sasl.oauthbearer.client.secret", .key_wins = true},
+    {"scope", .key = "sasl.oauthbearer.scope", .key_wins = true},
+    {0},
+};
+static const struct jaas_translation keytab_options[] = {{"keyTab", .key = "sasl.kerberos.keytab"}, {0}};
+static const struct jaas_translation strimzi_options[] = {
+    {"oauth.client.id", .key = "sasl.oauthbearer.client.id"},
+    {"oauth.client.secret", .key = "sasl.oauthbearer.client.secret"},
+    {"oauth.scope", .key = "sasl.oauthbearer.scope"},
+    {"oauth.token.endpoint.uri", .key = TOKEN_ENDPOINT_KEY},
+    {0},
 };
 
 bool sasl_is_implied(const struct connection *connection)
@@ -48,15 +51,31 @@ bool sasl_needs_password(const struct connection *connection)
 /* Kafka's tools also take the login from a file that is named in $KAFKA_OPTS. */
 static bool read_jaas_file(struct jaas *jaas, struct error *error)
 {
-    const char *words = getenv("KAFKA_OPTS"), *option = words ? strstr(words, JAAS_FILE_OPTION) : NULL;
-    if (!option)
+    char *path = kafka_opts_value("java.security.auth.login.config");
+    if (!path)
         return true;
-    option += strlen(JAAS_FILE_OPTION);
-    char *path = mem_strndup(option, strcspn(option, " \t")), *text = text_file_read(path, error);
+    char *text = text_file_read(path + (*path == '='), error); /* == means "this file alone" */
     bool ok = text && (jaas_parse_file(text, jaas, error) || error_set(error, "%s: %s", path, error->text));
     free(text);
     free(path);
     return ok || error_set(error, "$KAFKA_OPTS: %s", error->text);
+}
+
+static void translate(struct properties *properties, struct jaas *jaas, const struct jaas_translation *rows)
+{
+    const struct property *entry = properties_find(properties, "sasl.jaas.config");
+    const struct property *source = entry ? entry : &(struct property){.origin = "$KAFKA_OPTS"};
+    for (const struct jaas_translation *row = rows; row->option; row++) {
+        const char *value = jaas_option(jaas, row->option);
+        const struct property *present = properties_find(properties, row->key);
+        /* Within Java's file the order of the lines does not count. */
+        bool in_one_file = present && present->foreign && source->foreign;
+        if (!value || (in_one_file && row->key_wins))
+            continue;
+        if (in_one_file)
+            properties_remove(properties, row->key);
+        properties_derive(properties, source, row->key, value);
+    }
 }
 
 static bool read_jaas(struct connection *connection, struct jaas *jaas, struct error *error)
@@ -68,15 +87,21 @@ static bool read_jaas(struct connection *connection, struct jaas *jaas, struct e
     bool has_other_login = properties_find(properties, "sasl.username") || sasl_is_implied(connection);
     if (!entry && !has_other_login && !read_jaas_file(jaas, error))
         return false;
-    if (text_equal(jaas_option(jaas, "tokenauth"), "true"))
+    if (jaas_is_true(jaas, "tokenauth"))
         return error_set(error,
                          "librdkafka cannot log in with a delegation token (tokenauth): use a SCRAM user");
+    const struct property *user = properties_find(properties, "sasl.username");
+    bool is_replaced = connection->token_command || (user && !user->foreign);
+    if (!is_replaced && !java_classes_check_module(jaas->module, error))
+        return false;
 
-    const struct property *source = entry ? entry : &(struct property){.origin = "$KAFKA_OPTS"};
-    for (size_t i = 0; i < COUNT_OF(translations); i++) {
-        const char *value = jaas_option(jaas, translations[i].option);
-        if (value)
-            properties_derive(properties, source, translations[i].key, value);
+    jaas->file = entry ? entry->file : NULL;
+    translate(properties, jaas, kafka_options);
+    if (kerberos_uses_keytab(jaas))
+        translate(properties, jaas, keytab_options);
+    if (strimzi_is_used(properties, jaas)) {
+        strimzi_add_environment(properties, jaas);
+        translate(properties, jaas, strimzi_options);
     }
     return true;
 }
@@ -111,34 +136,10 @@ static bool resolve_mechanism(struct connection *connection, const struct jaas *
     return property_blame(mechanism, error);
 }
 
-static bool resolve_kerberos(struct properties *properties, struct error *error)
-{
-    struct property *keytab = properties_find(properties, "sasl.kerberos.keytab");
-    const char *command = properties_value(properties, "sasl.kerberos.kinit.cmd");
-    bool has_command = command && strchr(command, ' '); /* Java's is only the path of kinit */
-    if (!has_command)
-        properties_remove(properties, "sasl.kerberos.kinit.cmd");
-    if (!keytab) {
-        /* Use the ticket that the user has, and run no kinit. */
-        if (!has_command)
-            properties_remove(properties, "sasl.kerberos.min.time.before.relogin");
-        properties_default(properties, "sasl.kerberos.min.time.before.relogin", has_command ? "60000" : "0");
-        return true;
-    }
-    properties_default(properties, "sasl.kerberos.kinit.cmd", KINIT_COMMAND);
-    char *path = expand_path(keytab->value, keytab->file);
-    free(keytab->value);
-    keytab->value = path;
-    struct buffer bytes = {0};
-    bool readable = text_file_read_bytes(path, &bytes, error);
-    buffer_free(&bytes);
-    return readable || property_blame(keytab, error);
-}
-
-static bool resolve_login(struct connection *connection, const struct jaas *jaas, struct error *error)
+static bool resolve_login(struct connection *connection, struct jaas *jaas, struct error *error)
 {
     if (text_equal(connection_mechanism(connection), "GSSAPI"))
-        return resolve_kerberos(&connection->properties, error);
+        return kerberos_resolve(&connection->properties, jaas, error);
     if (!sasl_needs_password(connection))
         return oauth_resolve(connection, jaas, error);
     if (properties_find(&connection->properties, "sasl.username"))
@@ -157,6 +158,9 @@ bool sasl_resolve(struct connection *connection, struct error *error)
     bool ok = !connection->uses_sasl ||
               (read_jaas(connection, &jaas, error) && resolve_mechanism(connection, &jaas, error) &&
                resolve_login(connection, &jaas, error));
+    map_each(walk, &jaas.options)
+        if (!map_get(&jaas.used, walk.key))
+            strings_add(&connection->ignored_keys, walk.key);
     jaas_free(&jaas);
     properties_remove(&connection->properties, "sasl.jaas.config");
     return ok;

@@ -59,17 +59,6 @@ static bool read_property(struct key_store *store, const struct property *proper
     return ok || property_blame(property, error);
 }
 
-char *tls_read_trusted(const char *path, const char *password, struct error *error)
-{
-    struct key_store store = {0};
-    struct store_access access = {password, .password_name = "ssl.truststore.password"};
-    bool ok = read_file(&store, path, &access, error) &&
-              (store.certificates.count || error_set(error, "%s holds no certificate", path));
-    char *pem = ok ? key_store_certificates(&store) : NULL;
-    key_store_free(&store);
-    return pem;
-}
-
 /* A folder of certificates, or librdkafka's word for "look in the usual places"; NULL for what lagtop reads
  * itself. The caller frees it. */
 static char *location_for_librdkafka(const struct property *source)

@@ -5,8 +5,8 @@
 #include "config/connection/connection.h"
 
 bool tls_resolve(struct connection *connection, struct error *error);
-/* The certificates of a trust store as PEM, which the caller frees. The password may be NULL. */
-char *tls_read_trusted(const char *path, const char *password, struct error *error);
+/* The same for any set of properties. It leaves the stores' passwords in it. */
+bool tls_read_stores(struct properties *properties, struct error *error);
 /* Replaces the properties that name stores with ssl.ca.pem (or a folder in ssl.ca.location),
  * ssl.certificate.pem and ssl.key.pem. */
 bool tls_read_stores(struct properties *properties, struct error *error);

@@ -1,5 +1,6 @@
 #include "source/schemas/registry_http.h"
 
+#include "base/text.h"
 #include "base/units.h"
 #include "config/curl_setup.h"
 
@@ -26,11 +27,9 @@ const char *registry_url(const struct registry_session *session)
 
 void registry_put_segment(struct buffer *path, const char *text)
 {
-    curl_setup_library();
-    char *escaped = curl_easy_escape(NULL, text, 0);
     /* libcurl would take "." and ".." for steps in the path. */
-    buffer_printf(path, "/%s%s", text[strspn(text, ".")] ? "" : "%20", escaped ? escaped : "");
-    curl_free(escaped);
+    buffer_puts(path, text[strspn(text, ".")] ? "/" : "/%20");
+    text_put_url_part(path, text);
 }
 
 static size_t keep_body(const char *bytes, size_t size, size_t count, void *context)
@@ -42,13 +41,6 @@ static size_t keep_body(const char *bytes, size_t size, size_t count, void *cont
     return size * count;
 }
 
-static void set_pem(CURL *curl, CURLoption option, char *pem)
-{
-    struct curl_blob blob = {pem, pem ? strlen(pem) : 0, CURL_BLOB_COPY};
-    if (pem)
-        curl_easy_setopt(curl, option, &blob);
-}
-
 static void set_login(CURL *curl, const struct registry_login *login)
 {
     if (login->token) {
@@ -57,13 +49,11 @@ static void set_login(CURL *curl, const struct registry_login *login)
     } else {
         curl_easy_setopt(curl, CURLOPT_USERPWD, login->user_info);
     }
-    if (login->trusted_pem || login->trusted_folder) {
+    curl_setup_pem(curl, login->trusted_pem, login->certificate_pem, login->key_pem);
+    if (login->trusted_folder) {
         curl_easy_setopt(curl, CURLOPT_CAINFO, NULL);
         curl_easy_setopt(curl, CURLOPT_CAPATH, login->trusted_folder);
     }
-    set_pem(curl, CURLOPT_CAINFO_BLOB, login->trusted_pem);
-    set_pem(curl, CURLOPT_SSLCERT_BLOB, login->certificate_pem);
-    set_pem(curl, CURLOPT_SSLKEY_BLOB, login->key_pem);
 }
 
 static void explain_transfer(struct registry_session *session, CURLcode result, const char *detail)

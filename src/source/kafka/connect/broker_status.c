@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "core/enums.h"
-#include "source/kafka/connect/token/token.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -175,7 +174,7 @@ static struct problem token_problem(const struct broker_status *status)
     if (is_awaited && clock_now_ms(&status->clock) - status->start_ms >= HANGING_MS) {
         problem.kind = PROBLEM_TOKEN;
         snprintf(problem.detail, sizeof problem.detail, "%s: no answer yet",
-                 token_source_name(status->connection));
+                 status->connection->token.setting);
     }
     return problem;
 }

@@ -66,13 +66,29 @@ static bool refuse_unknown(const struct property *property, struct error *error)
     return false;
 }
 
-static bool set_property(rd_kafka_conf_t *conf, const struct property *property, struct error *error)
+/* Whether the login would differ without a property that only later librdkafkas have. */
+static bool login_needs(const struct connection *connection, const struct property *property)
+{
+    const char *mechanism = connection->uses_sasl ? connection_mechanism(connection) : "";
+    if (text_equal(property->key, "client.dns.lookup"))
+        return text_equal(mechanism, "GSSAPI") && strcasestr(property->value, "canonical");
+    return text_equal(mechanism, "OAUTHBEARER") && connection->token.kind == TOKEN_NONE &&
+           text_starts_with(property->key, "sasl.oauthbearer.");
+}
+
+static bool set_property(rd_kafka_conf_t *conf, const struct connection *connection,
+                         const struct property *property, struct error *error)
 {
     char reason[512];
     rd_kafka_conf_res_t result =
         rd_kafka_conf_set(conf, property->key, property->value, reason, sizeof reason);
     if (result == RD_KAFKA_CONF_OK)
         return true;
+    if (result == RD_KAFKA_CONF_UNKNOWN && property->foreign && login_needs(connection, property)) {
+        error_set(error, "librdkafka %s does not support it: use lagtop's tarball, which has a newer one",
+                  rd_kafka_version_str());
+        return property_blame(property, error);
+    }
     if (result == RD_KAFKA_CONF_UNKNOWN)
         return property->foreign || refuse_unknown(property, error);
     /* Java's ranges differ, as in connections.max.idle.ms=-1. Only security must not be passed over. */
@@ -102,7 +118,8 @@ rd_kafka_conf_t *conf_build(const struct cluster_options *cluster, const struct 
         rd_kafka_conf_set(conf, "socket.timeout.ms", units_label("%" PRId64, timeout_ms).text, NULL, 0);
     }
     map_each(walk, &cluster->connection->properties.by_key) {
-        if (!text_equal(walk.key, "group.id") && !set_property(conf, walk.value, error)) {
+        if (!text_equal(walk.key, "group.id") &&
+            !set_property(conf, cluster->connection, walk.value, error)) {
             rd_kafka_conf_destroy(conf);
             return NULL;
         }

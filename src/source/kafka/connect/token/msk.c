@@ -1,15 +1,11 @@
 #include "source/kafka/connect/token/msk.h"
 
-#include "base/text.h"
 #include "base/units.h"
-#include "config/ini_file.h"
-#include "config/option_value.h"
-#include "source/kafka/connect/token/subprocess.h"
+#include "source/kafka/connect/token/aws_identity.h"
+#include "source/kafka/connect/token/base64url.h"
 
-#include <jansson.h>
 #include <openssl/hmac.h>
 #include <openssl/sha.h>
-#include <strings.h>
 #include <time.h>
 
 #define ALGORITHM "AWS4-HMAC-SHA256"
@@ -17,141 +13,6 @@
 enum {
     LIFE_S = 900
 };
-
-struct aws_credentials {
-    char *key_id, *secret;
-    char *session_token; /* or NULL */
-    int64_t expires_ms;  /* 0 if not known */
-};
-
-struct aws_profile {
-    const char *name;
-    struct aws_credentials *credentials;
-    bool has_role; /* then its keys serve only to assume the role */
-};
-
-static void aws_credentials_free(struct aws_credentials *credentials)
-{
-    free(credentials->key_id);
-    free(credentials->secret);
-    free(credentials->session_token);
-    *credentials = (struct aws_credentials){0};
-}
-
-/* NULL if it is unset or empty. */
-static const char *variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
-
-/* 2024-05-01T12:00:00+00:00, with Z or any offset, and perhaps a fraction. 0 if it is not that. */
-static int64_t parse_time(const char *text)
-{
-    struct tm time = {0}, zone = {0};
-    const char *rest = text ? strptime(text, "%Y-%m-%dT%H:%M:%S", &time) : NULL;
-    if (!rest)
-        return 0;
-    strptime(rest + strspn(rest, ".0123456789"), "%z", &zone);
-    return ((int64_t)timegm(&time) - zone.tm_gmtoff) * SECOND_MS;
-}
-
-static bool take(struct aws_credentials *credentials, const char *key_id, const char *secret,
-                 const char *session_token, const char *expiry)
-{
-    aws_credentials_free(credentials);
-    *credentials = (struct aws_credentials){mem_strdup(key_id), mem_strdup(secret), mem_strdup(session_token),
-                                            parse_time(expiry)};
-    return key_id && secret;
-}
-
-static bool visit_profile(void *context, const struct ini_entry *entry, struct error *error)
-{
-    (void)error;
-    struct aws_profile *profile = context;
-    const char *section =
-        entry->section + (text_starts_with(entry->section, "profile ") ? strlen("profile ") : 0);
-    if (!entry->key || !*entry->value || strcmp(section, profile->name) != 0)
-        return true;
-    if (strcasecmp(entry->key, "aws_access_key_id") == 0)
-        mem_replace(&profile->credentials->key_id, entry->value);
-    else if (strcasecmp(entry->key, "aws_secret_access_key") == 0)
-        mem_replace(&profile->credentials->secret, entry->value);
-    else if (strcasecmp(entry->key, "aws_session_token") == 0)
-        mem_replace(&profile->credentials->session_token, entry->value);
-    profile->has_role |= strcasecmp(entry->key, "role_arn") == 0;
-    return true;
-}
-
-/* A file that is missing or odd is left to the CLI, which will say what is wrong with it. */
-static void read_profile_file(struct aws_profile *profile, const char *named_by, const char *usual)
-{
-    char *path = option_value_path(variable(named_by) ? variable(named_by) : usual);
-    ini_file_read(path, visit_profile, profile, &(struct error){0});
-    free(path);
-}
-
-static bool from_profile(const char *name, struct aws_credentials *credentials)
-{
-    aws_credentials_free(credentials);
-    struct aws_profile profile = {name ? name : variable("AWS_PROFILE"), credentials, false};
-    if (!profile.name)
-        profile.name = "default";
-    read_profile_file(&profile, "AWS_CONFIG_FILE", "~/.aws/config");
-    read_profile_file(&profile, "AWS_SHARED_CREDENTIALS_FILE", "~/.aws/credentials");
-    return credentials->key_id && credentials->secret && !profile.has_role;
-}
-
-static const char *field(const json_t *object, const char *name)
-{
-    return json_string_value(json_object_get(object, name));
-}
-
-static bool from_cli(const struct connection *connection, int64_t timeout_ms,
-                     struct aws_credentials *credentials, struct error *error)
-{
-    const char *role = connection->token.role_arn, *profile = connection->aws_profile;
-    const char *profile_flag = profile ? "--profile" : NULL;
-    const char *const export[] = {
-        "aws", "configure", "export-credentials", "--format", "process", profile_flag, profile, NULL};
-    const char *const assume[] = {
-        "aws",    "sts",     "assume-role", "--role-arn", role,   "--role-session-name",
-        "lagtop", "--query", "Credentials", "--output",   "json", profile_flag,
-        profile,  NULL};
-    struct buffer output = {0};
-    bool ok = subprocess_run(role ? assume : export, timeout_ms, &output, error);
-    json_t *object = json_loads(buffer_text(&output), 0, NULL);
-    ok = ok && (take(credentials, field(object, "AccessKeyId"), field(object, "SecretAccessKey"),
-                     field(object, "SessionToken"), field(object, "Expiration")) ||
-                error_set(error, "it printed no credentials"));
-    json_decref(object);
-    buffer_free(&output);
-    if (ok)
-        return true;
-    if (role)
-        return error_set(error, "`aws sts assume-role` failed: %s", error->text);
-    return error_set(error,
-                     "no AWS credentials: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or --aws-profile "
-                     "(`aws configure export-credentials` failed: %s)",
-                     error->text);
-}
-
-/* From the environment, from a profile's keys, or else from the AWS CLI, which knows single sign-on, roles,
- * web identity and instance profiles. Either way the caller frees them. */
-static bool aws_credentials_find(const struct connection *connection, int64_t timeout_ms,
-                                 struct aws_credentials *credentials, struct error *error)
-{
-    if (connection->token.role_arn)
-        return from_cli(connection, timeout_ms, credentials, error);
-    if (!connection->aws_profile &&
-        take(credentials, variable("AWS_ACCESS_KEY_ID"), variable("AWS_SECRET_ACCESS_KEY"),
-             variable("AWS_SESSION_TOKEN"), variable("AWS_CREDENTIAL_EXPIRATION")))
-        return true;
-    return from_profile(connection->aws_profile, credentials) ||
-           from_cli(connection, timeout_ms, credentials, error);
-}
-
-/* Signature Version 4 */
 
 struct sha256_hash {
     unsigned char bytes[SHA256_DIGEST_LENGTH];
@@ -177,12 +38,6 @@ static void put_hex(struct buffer *out, struct sha256_hash hash)
         buffer_printf(out, "%02x", hash.bytes[i]);
 }
 
-static void put_parameter(struct buffer *query, const char *name, const char *value)
-{
-    buffer_printf(query, "%s%s=", query->length ? "&" : "", name);
-    text_put_url_part(query, value);
-}
-
 static struct sha256_hash sign(const char *secret, const char *stamp, const char *scope, const char *host,
                                const char *query)
 {
@@ -206,17 +61,6 @@ static struct sha256_hash sign(const char *secret, const char *stamp, const char
     return signature;
 }
 
-/* With - and _, and no padding. */
-static char *encode_base64url(const struct buffer *bytes)
-{
-    char *text = mem_alloc(2 * bytes->length + 4);
-    EVP_EncodeBlock((unsigned char *)text, (const unsigned char *)bytes->data, (int)bytes->length);
-    for (char *at = text; (at = strpbrk(at, "+/")); at++)
-        *at = *at == '+' ? '-' : '_';
-    text[strcspn(text, "=")] = '\0';
-    return text;
-}
-
 static char *presign(const struct aws_credentials *credentials, const char *region, time_t now)
 {
     char stamp[32];
@@ -226,23 +70,23 @@ static char *presign(const struct aws_credentials *credentials, const char *regi
     char *credential = mem_format("%s/%s", credentials->key_id, scope);
 
     /* In order of their names, as the signature requires. */
-    struct buffer query = {0}, url = {0};
-    put_parameter(&query, "Action", "kafka-cluster:Connect");
-    put_parameter(&query, "X-Amz-Algorithm", ALGORITHM);
-    put_parameter(&query, "X-Amz-Credential", credential);
-    put_parameter(&query, "X-Amz-Date", stamp);
-    buffer_printf(&query, "&X-Amz-Expires=%d", LIFE_S);
-    if (credentials->session_token)
-        put_parameter(&query, "X-Amz-Security-Token", credentials->session_token);
-    put_parameter(&query, "X-Amz-SignedHeaders", "host");
+    char *query = NULL;
+    token_form_add(&query, "Action", "kafka-cluster:Connect");
+    token_form_add(&query, "X-Amz-Algorithm", ALGORITHM);
+    token_form_add(&query, "X-Amz-Credential", credential);
+    token_form_add(&query, "X-Amz-Date", stamp);
+    token_form_add(&query, "X-Amz-Expires", units_label("%d", LIFE_S).text);
+    token_form_add(&query, "X-Amz-Security-Token", credentials->session_token);
+    token_form_add(&query, "X-Amz-SignedHeaders", "host");
 
-    buffer_printf(&url, "https://%s/?%s&X-Amz-Signature=", host, buffer_text(&query));
-    put_hex(&url, sign(credentials->secret, stamp, scope, host, buffer_text(&query)));
-    put_parameter(&url, "User-Agent", "lagtop/" LAGTOP_VERSION);
-    char *token = encode_base64url(&url);
-    free(credential);
-    buffer_free(&query);
+    struct buffer url = {0};
+    buffer_printf(&url, "https://%s/?%s&X-Amz-Signature=", host, query);
+    put_hex(&url, sign(credentials->secret, stamp, scope, host, query));
+    buffer_puts(&url, "&User-Agent=lagtop%2F" LAGTOP_VERSION);
+    char *token = base64url_encode(url.data);
     buffer_free(&url);
+    free(query);
+    free(credential);
     free(scope);
     free(host);
     return token;
@@ -252,7 +96,7 @@ char *msk_token(const struct connection *connection, int64_t now_ms, int64_t tim
                 struct error *error)
 {
     struct aws_credentials credentials = {0};
-    bool ok = aws_credentials_find(connection, timeout_ms, &credentials, error);
+    bool ok = aws_identity_find(connection, timeout_ms, &credentials, error);
     int64_t now_s = now_ms / SECOND_MS;
     *expires_ms = (now_s + LIFE_S) * SECOND_MS;
     if (credentials.expires_ms)

@@ -2,24 +2,18 @@
 
 #include "base/clock.h"
 #include "base/units.h"
-#include "config/curl_setup.h"
 #include "config/text_file.h"
+#include "source/kafka/connect/token/base64url.h"
 #include "source/kafka/connect/token/msk.h"
+#include "source/kafka/connect/token/oidc.h"
 #include "source/kafka/connect/token/subprocess.h"
 
 #include <jansson.h>
-#include <openssl/evp.h>
 #include <string.h>
 
 #define TOKEN_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~+/="
 #define UNSTATED_LIFE_MS (5 * MINUTE_MS)
 #define LONGEST_LIFE_MS DAY_MS
-
-enum {
-    HTTP_OK = 200,
-    HTTP_BAD_REQUEST = 400,
-    HTTP_FORBIDDEN = 403
-};
 
 /* In seconds, which some servers write as a string. 0 if it is not there. */
 static double read_seconds(const json_t *object, const char *name)
@@ -34,21 +28,11 @@ static double read_claimed_expiry(const char *token)
     const char *dot = strchr(token, '.');
     if (!dot)
         return 0;
-
-    /* The claims are in base64url, which has - and _, and no padding. */
-    int length = (int)strcspn(dot + 1, "."), padding = (4 - length % 4) % 4;
-    char *base64 = mem_format("%.*s%.*s", length, dot + 1, padding, "===");
-    for (char *at = base64; (at = strpbrk(at, "-_")); at++)
-        *at = *at == '-' ? '+' : '/';
-    char *claims = mem_alloc((size_t)length + 4);
-    int count = EVP_DecodeBlock((unsigned char *)claims, (unsigned char *)base64, length + padding);
-    claims[max64(count - padding, 0)] = '\0';
-
+    char *claims = base64url_decode(dot + 1, strcspn(dot + 1, "."));
     json_t *object = json_loads(claims, 0, NULL);
     double expiry = read_seconds(object, "exp");
     json_decref(object);
     free(claims);
-    free(base64);
     return expiry;
 }
 
@@ -80,100 +64,60 @@ bool token_parse(const char *reply, int64_t now_ms, struct token *token, struct 
     return ok;
 }
 
-static size_t collect(char *bytes, size_t size, size_t count, void *context)
+static bool put_unsecured_token(const struct token_source *source, int64_t now_ms, struct buffer *out,
+                                struct error *error)
 {
-    struct buffer *reply = context;
-    buffer_append(reply, bytes, size * count);
-    return reply->length <= TEXT_FILE_MAX_BYTES ? size * count : 0;
+    json_t *claims = json_loads(source->location, 0, NULL);
+    if (!claims)
+        return error_set(error, "a NumberClaim is not a number");
+    json_object_set_new(claims, "iat", json_integer(now_ms / SECOND_MS));
+    json_object_set_new(claims, "exp", json_integer((now_ms + source->longest_life_ms) / SECOND_MS));
+    char *json = json_dumps(claims, JSON_COMPACT);
+    if (!json)
+        mem_exhausted();
+    char *header = base64url_encode("{\"alg\":\"none\"}"), *payload = base64url_encode(json);
+    buffer_printf(out, "%s.%s.", header, payload);
+    free(payload);
+    free(header);
+    free(json);
+    json_decref(claims);
+    return true;
 }
 
-static void put_field(CURL *curl, struct buffer *form, const char *name, const char *value)
+/* Appends what token_parse takes. */
+static bool read_reply(const struct connection *connection, int64_t now_ms, int64_t timeout_ms,
+                       struct buffer *reply, struct error *error)
 {
-    char *escaped = value ? curl_easy_escape(curl, value, 0) : NULL;
-    if (escaped)
-        buffer_printf(form, "%s%s=%s", form->length ? "&" : "", name, escaped);
-    curl_free(escaped);
-}
-
-static bool refuse(long status, const struct buffer *reply, struct error *error)
-{
-    json_t *object = json_loads(buffer_text(reply), 0, NULL);
-    const char *code = json_string_value(json_object_get(object, "error"));
-    bool is_ours = status >= HTTP_BAD_REQUEST && status <= HTTP_FORBIDDEN;
-    error_set(error, "the endpoint answers HTTP %ld%s%.80s: check %s", status, code ? ", " : "",
-              code ? code : "", is_ours ? "the client's id, secret and scope" : "the URL");
-    json_decref(object);
-    return false;
-}
-
-/* OAuth's client credentials grant. Appends the endpoint's JSON. */
-static bool request_grant(const struct token_source *source, int64_t timeout_ms, struct buffer *reply,
-                          struct error *error)
-{
-    CURL *curl = curl_setup_handle(source->location, timeout_ms, NULL);
-    struct buffer form = {0};
-    put_field(curl, &form, "grant_type", "client_credentials");
-    put_field(curl, &form, "scope", source->scope);
-    put_field(curl, &form, "audience", source->audience);
-    curl_easy_setopt(curl, CURLOPT_COPYPOSTFIELDS, buffer_text(&form));
-    buffer_free(&form);
-
-    curl_easy_setopt(curl, CURLOPT_USERNAME, source->client_id);
-    curl_easy_setopt(curl, CURLOPT_PASSWORD, source->client_secret);
-    if (source->trusted_pem) { /* it overrides any file of certificates */
-        struct curl_blob trusted = {source->trusted_pem, strlen(source->trusted_pem), CURL_BLOB_COPY};
-        curl_easy_setopt(curl, CURLOPT_CAINFO_BLOB, &trusted);
+    const struct token_source *source = &connection->token;
+    switch (source->kind) {
+    case TOKEN_COMMAND:
+        return subprocess_run((const char *[]){"/bin/sh", "-c", connection->token_command, NULL}, timeout_ms,
+                              reply, error);
+    case TOKEN_OIDC:
+        return oidc_request(source, timeout_ms, reply, error);
+    case TOKEN_FILE:
+        return text_file_read_bytes(source->location, reply, error);
+    case TOKEN_UNSECURED:
+        return put_unsecured_token(source, now_ms, reply, error);
+    default:
+        buffer_puts(reply, source->location);
+        return true;
     }
-
-    char reason[CURL_ERROR_SIZE] = "";
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, reason);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, reply);
-    CURLcode result = curl_easy_perform(curl);
-    long status = 0;
-    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
-    curl_easy_cleanup(curl);
-
-    if (result == CURLE_PEER_FAILED_VERIFICATION)
-        return error_set(error, "%s: set https.ca.location to the endpoint's CA", reason);
-    if (reply->length > TEXT_FILE_MAX_BYTES)
-        return error_set(error, "the endpoint's answer is larger than the limit of 1 MB: check the URL");
-    if (result != CURLE_OK)
-        return error_set(error, "%s", *reason ? reason : curl_easy_strerror(result));
-    return status == HTTP_OK || refuse(status, reply, error);
-}
-
-const char *token_source_name(const struct connection *connection)
-{
-    static const char *const names[] = {[TOKEN_COMMAND] = "--token-command",
-                                        [TOKEN_OIDC] = "sasl.oauthbearer.token.endpoint.url",
-                                        [TOKEN_FILE] = "sasl.oauthbearer.token.endpoint.url",
-                                        [TOKEN_FIXED] = "oauth.access.token",
-                                        [TOKEN_MSK] = "MSK IAM"};
-    return names[connection->token.kind];
 }
 
 static bool fetch(const struct connection *connection, int64_t now_ms, int64_t timeout_ms,
                   struct token *token, struct error *error)
 {
-    const struct token_source *source = &connection->token;
-    if (source->kind == TOKEN_MSK) {
+    if (connection->token.kind == TOKEN_MSK) {
         token->text = msk_token(connection, now_ms, timeout_ms, &token->expires_ms, error);
         return token->text;
     }
     struct buffer reply = {0};
-    bool ok = true;
-    if (source->kind == TOKEN_COMMAND)
-        ok = subprocess_run((const char *[]){"/bin/sh", "-c", connection->token_command, NULL}, timeout_ms,
-                            &reply, error);
-    else if (source->kind == TOKEN_OIDC)
-        ok = request_grant(source, timeout_ms, &reply, error);
-    else if (source->kind == TOKEN_FILE)
-        ok = text_file_read_bytes(source->location, &reply, error);
-    else
-        buffer_puts(&reply, source->location);
-    ok = ok && token_parse(buffer_text(&reply), now_ms, token, error);
+    bool ok = read_reply(connection, now_ms, timeout_ms, &reply, error) &&
+              token_parse(buffer_text(&reply), now_ms, token, error);
     buffer_free(&reply);
+    if (ok && connection->token.longest_life_ms)
+        token->expires_ms = min64(token->expires_ms, now_ms + connection->token.longest_life_ms);
     return ok;
 }
 
@@ -193,5 +137,5 @@ bool token_get(const struct connection *connection, int64_t timeout_ms, struct t
         ok = true;
     }
     pthread_mutex_unlock(&cache->lock);
-    return ok || error_set(error, "%s: %s", token_source_name(connection), error->text);
+    return ok || error_set(error, "%s: %s", connection->token.setting, error->text);
 }

@@ -12,8 +12,5 @@ struct token {
 bool token_get(const struct connection *connection, int64_t timeout_ms, struct token *token,
                struct error *error);
 
-/* The setting that the tokens come from. */
-const char *token_source_name(const struct connection *connection);
-
 /* A bare token, or JSON with `access_token` and perhaps `expires_in`. Errors repeat none of it. */
 bool token_parse(const char *reply, int64_t now_ms, struct token *token, struct error *error);

@@ -15,7 +15,7 @@ include(Embed)
 
 # A library per folder of src/. Each links only what it may include; scripts/check-includes holds
 # the sources to the same arrows.
-lagtop_layer(base PkgConfig::utf8proc uthash Threads::Threads m)
+lagtop_layer(base PkgConfig::pcre2 PkgConfig::utf8proc uthash Threads::Threads m)
 lagtop_layer(core lagtop_base PkgConfig::xxhash)
 lagtop_layer(config lagtop_base PkgConfig::openssl PkgConfig::curl)
 lagtop_layer(record lagtop_core PkgConfig::jansson PkgConfig::openssl)

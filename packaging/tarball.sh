@@ -3,7 +3,7 @@
 # glibc, and carries every other library that it loads.
 
 GLIBC=2.28
-LIBRARIES=("librdkafka>=$PREFERRED_LIBRDKAFKA" jansson libcurl libmicrohttpd libsqlite libutf8proc libuv ncurses openssl xxhash zlib zstd)
+LIBRARIES=("librdkafka>=$PREFERRED_LIBRDKAFKA" jansson libcurl libmicrohttpd libsqlite libutf8proc libuv ncurses openssl pcre2 xxhash zlib zstd)
 KERBEROS_PLUGIN=lib/sasl2/libgssapiv2.so
 # Libraries look for their settings and plugins under their prefix. That must not be the build folder,
 # which on another host might be anybody's to write.

@@ -1,15 +1,15 @@
-/* POSIX extended expressions, with a guard: regcomp writes each repeat out in full, and follows every way
- * of matching nothing, so that a few nested repeats take minutes and gigabytes. */
+/* POSIX extended expressions with GNU's escapes, as `grep -E` reads them, matched by PCRE2 within limits.
+ * What has no meaning there has PCRE2's, such as \d and (?i). Any thread may match. */
 #pragma once
 
 #include "base/error.h"
 
-#include <regex.h>
+struct regex;
 
-/* The copies of the most repeated atom, or the ways in which a stretch can match nothing if those are more.
- */
-double regex_cost(const char *pattern);
-/* For matching only. On success the caller has a regex to `regfree`. */
-bool regex_compile(regex_t *regex, const char *pattern, struct error *error);
-/* Whether it would compile. */
+/* NULL on failure, with the reason alone. */
+struct regex *regex_new(const char *pattern, bool any_case, struct error *error);
+void regex_free(struct regex *regex);
+/* Whether it would compile. The error names the pattern too. */
 bool regex_check(const char *pattern, struct error *error);
+/* Anywhere in the text. False too if that cannot be decided within the limits. */
+bool regex_matches(const struct regex *regex, const char *text);

@@ -5,7 +5,7 @@
 #include "base/text.h"
 
 struct patterns {
-    regex_t *items;
+    struct regex **items;
     size_t count;
 };
 
@@ -17,17 +17,19 @@ struct filter {
 
 static bool patterns_compile(struct patterns *patterns, const struct strings *texts, struct error *error)
 {
-    patterns->items = mem_array(texts->count, sizeof(regex_t));
-    for (; patterns->count < texts->count; patterns->count++)
-        if (!regex_compile(&patterns->items[patterns->count], texts->items[patterns->count], error))
-            return false;
+    patterns->items = mem_array(texts->count, sizeof(struct regex *));
+    for (; patterns->count < texts->count; patterns->count++) {
+        patterns->items[patterns->count] = regex_new(texts->items[patterns->count], false, error);
+        if (!patterns->items[patterns->count])
+            return regex_check(texts->items[patterns->count], error); /* for its message */
+    }
     return true;
 }
 
 static bool patterns_match(const struct patterns *patterns, const char *name)
 {
     for (size_t i = 0; i < patterns->count; i++)
-        if (regexec(&patterns->items[i], name, 0, NULL, 0) == 0)
+        if (regex_matches(patterns->items[i], name))
             return true;
     return false;
 }
@@ -35,7 +37,7 @@ static bool patterns_match(const struct patterns *patterns, const char *name)
 static void patterns_free(struct patterns *patterns)
 {
     for (size_t i = 0; i < patterns->count; i++)
-        regfree(&patterns->items[i]);
+        regex_free(patterns->items[i]);
     free(patterns->items);
 }
 

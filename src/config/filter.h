@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 /* With no names and no patterns, everything is included. An exclusion outranks a pattern, and a name
- * outranks an exclusion. Patterns are POSIX extended expressions, and match anywhere in a name. */
+ * outranks an exclusion. Patterns (base/regex.h) match anywhere in a name. */
 struct filter_rules {
     struct strings named_groups, groups, excluded_groups;
     struct strings topics, excluded_topics;

@@ -10,7 +10,7 @@
 #define DEFAULT_DELAY_FLOOR_MS (45 * SECOND_MS)
 
 struct override_matcher {
-    regex_t regex; /* if the pattern is one */
+    struct regex *regex; /* if the pattern is one */
     struct strings writes;
 };
 
@@ -32,7 +32,8 @@ struct override_table *overrides_new(const struct policy *policy)
     for (size_t i = 0; i < given.override_count; i++) {
         struct override override = given.overrides[i];
         struct override_matcher *matcher = &overrides->matchers[overrides->policy.override_count];
-        if (override.is_regex && !regex_compile(&matcher->regex, override.pattern, &(struct error){""}))
+        matcher->regex = override.is_regex ? regex_new(override.pattern, false, &(struct error){""}) : NULL;
+        if (override.is_regex && !matcher->regex)
             continue;
         for (size_t topic = 0; topic < override.write_count; topic++)
             strings_add(&matcher->writes, override.writes[topic]);
@@ -49,8 +50,7 @@ void overrides_free(struct override_table *overrides)
 {
     for (size_t i = 0; i < overrides->policy.override_count; i++) {
         const struct override *override = &overrides->policy.overrides[i];
-        if (override->is_regex)
-            regfree(&overrides->matchers[i].regex);
+        regex_free(overrides->matchers[i].regex);
         shared_release(override->pattern);
         shared_release(override->team);
         shared_release(override->runbook);
@@ -68,8 +68,8 @@ const struct policy *overrides_policy(const struct override_table *overrides)
 static bool matches(const struct override_table *overrides, size_t index, const char *group)
 {
     const struct override *override = &overrides->policy.overrides[index];
-    return (override->is_regex ? regexec(&overrides->matchers[index].regex, group, 0, NULL, 0)
-                               : strcmp(override->pattern, group)) == 0;
+    return override->is_regex ? regex_matches(overrides->matchers[index].regex, group)
+                              : strcmp(override->pattern, group) == 0;
 }
 
 struct override overrides_for(const struct override_table *overrides, const char *group)

@@ -2,15 +2,14 @@
  * and is negated by a leading `!`. A zeroed pattern matches everything. */
 #pragma once
 
-#include <regex.h>
 #include <stdbool.h>
 
 struct pattern {
     char *text;       /* as typed; NULL if empty */
     const char *body; /* without the `!` */
     char problem[80]; /* why it does not parse, in which case it matches everything; or "" */
-    bool negated, any_case, compiled;
-    regex_t regex;
+    bool negated, any_case;
+    struct regex *regex; /* NULL for plain text */
 };
 
 /* NULL or "" clears it, which also frees it. */

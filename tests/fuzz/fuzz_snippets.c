@@ -12,6 +12,7 @@
 #include "serve/notify/notify_config.h"
 #include "serve/routes.h"
 #include "source/kafka/connect/broker_status.h"
+#include "source/kafka/connect/token/aws_sts.h"
 #include "source/kafka/connect/token/token.h"
 
 #define NOW_MS INT64_C(1700000000000)
@@ -131,18 +132,29 @@ static void notification(const char *text, struct error *error)
     alert_batch_free(&batch);
 }
 
-/* regcomp itself is not ours. */
-static void regex_guard(const char *text, struct error *error)
+/* The text is the pattern, and the name. */
+static void pattern(const char *text, struct error *error)
 {
-    (void)error;
-    require(regex_cost(text) >= 1);
+    struct regex *regex = regex_new(text, false, error);
+    require(regex || error->text[0]);
+    bool is_plain = !text[strspn(text, "abcdefghijklmnopqrstuvwxyz-_0123456789 #,]}")];
+    require(!regex || regex_matches(regex, text) || !is_plain);
+    regex_free(regex);
+}
+
+static void aws_reply(const char *text, struct error *error)
+{
+    struct aws_credentials credentials = {0};
+    require(!aws_sts_parse(&credentials, text, error) || (credentials.key_id && credentials.secret));
+    require(!aws_credentials_parse(&credentials, text, error) || (credentials.key_id && credentials.secret));
+    aws_credentials_free(&credentials);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static void (*const parsers[])(const char *text, struct error *error) = {
-        command_line,       addresses,    references,        pem,          token_reply,
-        librdkafka_failure, http_request, notifier_settings, notification, regex_guard};
+        command_line, addresses,         references,   pem,     token_reply, librdkafka_failure,
+        http_request, notifier_settings, notification, pattern, aws_reply};
     if (size == 0)
         return 0;
     char *text = mem_strndup((const char *)data + 1, size - 1);

@@ -137,7 +137,7 @@ def test_a_torn_end_opens_up_to_the_tear(lagtop, content):
         (
             b'{"lagtop": "policy", "at_ms": 1, "cluster": "c",'
             b' "overrides": [{"pattern": "((a{999}){999}){999}", "is_regex": true}]}',
-            "repeats more than",
+            "too large",
         ),
     ],
     ids=lambda value: str(value)[:20],

@@ -37,6 +37,12 @@ int64_t measure_commit_interval_ms(const struct evaluation *eval, const struct g
     return second != UNKNOWN ? second : longest;
 }
 
+static int compare_durations(const void *left, const void *right)
+{
+    const int64_t *a = left, *b = right;
+    return (*a > *b) - (*a < *b);
+}
+
 /* The median over a few partitions spread across these. */
 static int64_t median_commit_interval_ms(const struct evaluation *eval, struct partition_eval *const *parts,
                                          size_t part_count)
@@ -46,13 +52,10 @@ static int64_t median_commit_interval_ms(const struct evaluation *eval, struct p
     for (size_t i = 0; i < part_count && count < INTERVALS_SAMPLED;) {
         int64_t commit_interval_ms = measure_commit_interval_ms(eval, parts[i]->gp);
         i += commit_interval_ms == UNKNOWN ? 1 : stride;
-        if (commit_interval_ms == UNKNOWN)
-            continue;
-        size_t at = count++;
-        for (; at && sorted[at - 1] > commit_interval_ms; at--)
-            sorted[at] = sorted[at - 1];
-        sorted[at] = commit_interval_ms;
+        if (commit_interval_ms != UNKNOWN)
+            sorted[count++] = commit_interval_ms;
     }
+    qsort(sorted, count, sizeof *sorted, compare_durations);
     return count ? sorted[(count - 1) / 2] : UNKNOWN;
 }
 

@@ -117,10 +117,10 @@ TEST(a_pattern_has_smart_case_negation_and_a_limit)
         const char *typed;
         bool admits, has_problem;
     } cases[] = {
-        {"bill", true, false},    {"BILL", false, false},   {"!bill", false, false},
-        {"^b.*u$", true, false},  {"stalled", true, false}, {"stall", false, false},
-        {"(", true, true},        {"!", true, false},       {"((a{99}){99}){99}", true, true},
-        {"(a*)*\\1", true, true},
+        {"bill", true, false},   {"BILL", false, false},   {"!bill", false, false},
+        {"^b.*u$", true, false}, {"stalled", true, false}, {"stall", false, false},
+        {"(", true, true},       {"!", true, false},       {"((a{999}){999}){999}", true, true},
+        {"(l)\\1", true, false},
     };
     struct pattern pattern = {0};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -20,6 +20,8 @@ void health_write(struct buffer *out, const struct serve_health *health)
                        (double)health->notifications_failed);
     output_lone_metric(out, "lagtop_notifications_dropped_total", "Messages that were given up.",
                        (double)health->notifications_dropped);
+    output_lone_metric(out, "lagtop_notifications_refused_recipients_total",
+                       "Times that the mail server refused a recipient.", (double)health->recipients_refused);
     output_lone_metric(out, "lagtop_notifications_pending", "Messages that await delivery.",
                        (double)health->notifications_pending);
     output_lone_metric(out, "lagtop_config_last_reload_successful", "0 if the last reload was refused.",

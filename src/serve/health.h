@@ -7,6 +7,7 @@
 
 struct serve_health {
     atomic_size_t notifications_sent, notifications_failed, notifications_dropped, notifications_pending;
+    atomic_size_t recipients_refused;
     atomic_bool reload_failed;
 };
 

@@ -9,6 +9,7 @@ import signal
 import ssl
 import subprocess
 import threading
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from email.message import Message
@@ -114,7 +115,7 @@ def self_signed(folder: Path) -> tuple[Path, Path]:
 class Webhook(ThreadingHTTPServer):
     """Keeps what is posted. With `refuse_first`, each body is answered with 503 the first time.
 
-    No reply has a body, though its header may promise some bytes.
+    Each answer has `reply` for its body, though its header may promise more bytes.
     """
 
     def __init__(
@@ -123,11 +124,13 @@ class Webhook(ThreadingHTTPServer):
         status: int = 200,
         tls: ssl.SSLContext | None = None,
         promised_bytes: int = 0,
+        reply: str = "",
     ) -> None:
         self.status = status
         self.accepted: list[Json] = []
         self.refused: list[Json] = []
         self.headers: list[Message] = []
+        self.times: list[float] = []
         hook = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -135,11 +138,13 @@ class Webhook(ThreadingHTTPServer):
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 answer = 503 if refuse_first and body not in hook.refused else hook.status
                 hook.headers.append(self.headers)
+                hook.times.append(time.monotonic())
                 (hook.accepted if answer == 200 else hook.refused).append(body)
                 self.send_response(answer)
                 if promised_bytes:
                     self.send_header("Content-Length", str(promised_bytes))
                 self.end_headers()
+                self.wfile.write(reply.encode())
 
             def log_message(self, format: str, *args: Any) -> None:
                 pass
@@ -156,12 +161,21 @@ class Webhook(ThreadingHTTPServer):
 
 
 class MailServer:
-    """With a certificate, it insists on STARTTLS and a login. With `refuse_first`, it greylists."""
+    """With a certificate, it insists on STARTTLS and a login. With `refuse_first`, it greylists.
+
+    `recipients` has its answer to those that it refuses. `envelopes` has whom each accepted message is for."""
 
     USER, PASSWORD = "lagtop", "s3cret-password"
 
-    def __init__(self, certificate: tuple[Path, Path] | None = None, refuse_first: bool = False) -> None:
+    def __init__(
+        self,
+        certificate: tuple[Path, Path] | None = None,
+        refuse_first: bool = False,
+        recipients: dict[str, str] | None = None,
+    ) -> None:
         self.accepted: list[Message] = []
+        self.envelopes: list[list[str]] = []
+        self._recipients = recipients or {}
         self.refused: list[object] = []
         self._refuse_first = refuse_first
         port = free_port()
@@ -183,10 +197,19 @@ class MailServer:
             success=login == LoginPassword(self.USER.encode(), self.PASSWORD.encode()), handled=False
         )
 
+    async def handle_RCPT(
+        self, _server: object, _session: object, envelope: Envelope, address: str, _options: object
+    ) -> str:
+        if answer := self._recipients.get(address):
+            return answer
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
     async def handle_DATA(self, _server: object, _session: object, envelope: Envelope) -> str:
         if self._refuse_first and envelope.content not in self.refused:
             self.refused.append(envelope.content)
             return "451 Try again later"
+        self.envelopes.append(envelope.rcpt_tos)
         content = envelope.original_content or b""
         self.accepted.append(email.message_from_bytes(content, policy=email.policy.default))
         return "250 OK"

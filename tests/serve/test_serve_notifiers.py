@@ -61,7 +61,14 @@ def test_a_hundred_failures_make_one_email_and_a_post_each(lagtop, kafka, stage,
     groups = [unique(f"group-{number:03}") for number in range(100)]
     stage.lose_records(unique("orders"), groups)
     with Webhook() as hook, Webhook(refuse_first=True) as picky, MailServer() as mail:
-        flags = ["--webhook", hook.url, "--webhook", f"{picky.url} groups=007$", "--notify-gather", "3s"]
+        flags = [
+            "--webhook",
+            f"{hook.url} paced=no",
+            "--webhook",
+            f"{picky.url} groups=007$",
+            "--notify-gather",
+            "3s",
+        ]
         service = watch(lagtop, kafka, unique, *flags, *mail.flags)
         wait_for(lambda: mail.accepted and len(hook.accepted) >= 100 and picky.accepted, "the opens")
         stage.delete_group(groups[7])
@@ -165,3 +172,79 @@ def test_a_post_that_was_accepted_is_delivered_though_the_reply_breaks_off(lagto
     with Webhook(promised_bytes=100) as hook:
         send_test(lagtop, "--webhook", hook.url)
     assert [post["event"] for post in hook.accepted] == ["open", "close"]
+
+
+def test_a_refused_recipient_fails_the_test_notification(lagtop):
+    with MailServer(recipients={"oncall@example.com": "451 4.7.1 Greylisted"}) as mail:
+        said = send_test(lagtop, *mail.flags, "--email-to", "archive@example.com", expect=1).stderr
+    assert "oncall@example.com is refused: the server answered 451 4.7.1 Greylisted" in said
+
+
+def test_a_deferred_recipient_gets_the_mail_later_and_holds_up_nobody(lagtop, kafka, stage, unique):
+    stage.lose_records(unique("orders"), [unique("billing")])
+    answers = {"oncall@example.com": "451 Later", "gone@example.com": "550 No such user"}
+    with MailServer(recipients=answers) as mail:
+        others = ("--email-to", "gone@example.com,archive@example.com")
+        service = watch(lagtop, kafka, unique, *mail.flags, *others, "--notify-gather", "100ms")
+        service.await_log("gone@example.com is refused: the server answered 550 No such user")
+        stage.delete_group(unique("billing"))
+        wait_for(lambda: len(mail.accepted) == 2, "the close, while the open is deferred")
+        del answers["oncall@example.com"]
+        wait_for(lambda: len(mail.accepted) == 4, "both for the deferred recipient", timeout=120)
+        assert service.metric("lagtop_notifications_refused_recipients_total") >= 4
+    assert mail.envelopes == [["archive@example.com"]] * 2 + [["oncall@example.com"]] * 2
+
+
+@pytest.mark.parametrize(
+    ("status", "reply", "said"),
+    [
+        (400, '{\n "errors": ["Length of dedup_key"]}', 'answered 400: { "errors": ["Length of dedup_key"]}'),
+        (404, "Cannot POST /hooks/s3cret-path \x1b[2J", "answered 404: Cannot POST /***/*** \\x1b[2J"),
+        (400, "s3cret-key is not valid", "answered 400: *** is not valid"),
+        (200, "Microsoft Teams endpoint returned HTTP error 413", "answered 413: Microsoft Teams"),
+        (301, "", "answered 301; lagtop follows no redirect"),
+    ],
+)
+def test_the_servers_reason_is_shown_without_secrets(lagtop, status, reply, said):
+    with Webhook(status=status, reply=reply) as hook:
+        flags = ("--webhook", f"{hook.url} template={TEMPLATES}/pagerduty.json")
+        done = send_test(lagtop, *flags, env={"PAGERDUTY_ROUTING_KEY": "s3cret-key"}, expect=1)
+    assert said in done.stderr and "s3cret" not in done.stderr
+
+
+def test_a_redirect_is_final(lagtop):
+    with Webhook(status=302) as hook:
+        flags = ("--webhook", hook.url, "--notify-down-after", "0")
+        Service(lagtop, "-b", f"127.0.0.1:{free_port()}", *flags).await_log("dropped, since the server keeps")
+
+
+def test_a_large_outage_fits_the_limits_of_teams_and_pagerduty(lagtop, kafka, stage, unique):
+    groups = [unique(f"{number:03}-").ljust(249, "é" if number % 2 else "x") for number in range(120)]
+    stage.lose_records(unique("orders"), groups)
+    lagtop.env["PAGERDUTY_ROUTING_KEY"] = "key"
+    with Webhook() as teams, Webhook() as plain, Webhook() as pager:
+        service = watch(
+            lagtop,
+            kafka,
+            unique,
+            *("--webhook", f"{teams.url} digest=yes template={TEMPLATES}/teams.json"),
+            *("--webhook", f"{plain.url} digest=yes", "--notify-gather", "3s"),
+            *("--webhook", f"{pager.url} template={TEMPLATES}/pagerduty.json groups={unique('00')}"),
+        )
+
+        def named():
+            digests = [post.get("incidents") or [post["group"]] for post in plain.accepted]
+            return sorted(alert["name"] for digest in digests for alert in digest)
+
+        wait_for(lambda: teams.accepted and named() == groups and len(pager.accepted) == 10, "every open")
+        stage.delete_group(groups[0])
+        wait_for(lambda: len(pager.accepted) == 11, "the close")
+        assert service.process.stop() == 0
+
+    assert max(int(headers["Content-Length"]) for headers in teams.headers + plain.headers) < 28000
+    *opens, close = keys = [post["dedup_key"] for post in pager.accepted]
+    assert len(set(opens)) == 10 and close in opens and max(map(len, keys)) <= 255
+    # A pause is the behaviour under test, and a slow machine only makes it longer.
+    assert all(
+        later - earlier >= 0.99 for earlier, later in zip(pager.times, pager.times[4:10], strict=False)
+    )

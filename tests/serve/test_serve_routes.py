@@ -41,6 +41,8 @@ def test_every_route_tells_the_same_lag_and_follows_it(lagtop, kafka, stage, uni
         found = find_group(service.get(path).json(), group)
         assert [partition["lag"] for partition in found["partitions"]] == [0, 15, None]
 
+    assert service.metric("kafka_topic_partition_leader_is_preferred", **labels) == 1
+
     stage.commit(group, {topic: {1: 18}})
     wait_for(lambda: service.metric("lagtop_group_lag", group=group) == 2, "the commit to show")
     assert service.process.stop() == 0

@@ -324,7 +324,11 @@ static bool send_now(const struct notify_target *target, const struct alert *ale
     buffer_free(&message);
     shared_release(alert);
     *error = result.failure;
-    return result.delivered;
+    for (size_t i = 0; i < result.refusals.count; i++)
+        error_set(error, "%s%s%s", i ? error->text : "", i ? "; " : "", result.refusals.items[i]);
+    const bool reached_all = result.delivered && !result.refusals.count;
+    delivery_result_free(&result);
+    return reached_all;
 }
 
 bool notifier_test(const struct notify_target *target, const char *cluster, int64_t now_ms,

@@ -71,7 +71,7 @@ static bool has_controls(const char *text)
 
 /* What may follow a webhook's URL. The strings are borrowed. */
 struct webhook_overrides {
-    char *template_path, *severity, *digest, *groups, *excluded_groups;
+    char *template_path, *severity, *digest, *paced, *groups, *excluded_groups;
 };
 
 static bool read_overrides(struct webhook_overrides *overrides, char *words, struct error *error)
@@ -80,11 +80,9 @@ static bool read_overrides(struct webhook_overrides *overrides, char *words, str
         const char *prefix;
         char **value;
     } keys[] = {
-        {"template=", &overrides->template_path},
-        {"severity=", &overrides->severity},
-        {"digest=", &overrides->digest},
-        {"groups=", &overrides->groups},
-        {"exclude-groups=", &overrides->excluded_groups},
+        {"template=", &overrides->template_path}, {"severity=", &overrides->severity},
+        {"digest=", &overrides->digest},          {"paced=", &overrides->paced},
+        {"groups=", &overrides->groups},          {"exclude-groups=", &overrides->excluded_groups},
     };
     for (char *rest = NULL, *word = strtok_r(words, BLANKS, &rest); word;
          word = strtok_r(NULL, BLANKS, &rest)) {
@@ -93,8 +91,8 @@ static bool read_overrides(struct webhook_overrides *overrides, char *words, str
             i++;
         if (i == COUNT_OF(keys))
             return error_set(error,
-                             "only template=, severity=, digest=, groups= and exclude-groups= may follow "
-                             "the URL, and a space within it must be written %%20");
+                             "only template=, severity=, digest=, paced=, groups= and exclude-groups= may "
+                             "follow the URL, and a space within it must be written %%20");
         *keys[i].value = word + strlen(keys[i].prefix);
     }
     return true;
@@ -160,9 +158,11 @@ static bool load_webhook(struct notify_target *target, size_t number, const stru
 
     char *words = mem_strdup(given + strlen(target->url));
     struct webhook_overrides overrides = {.template_path = options->webhook_template};
+    target->is_paced = true;
     bool loaded = read_overrides(&overrides, words, error) &&
                   load_filter(target, overrides, options, error) &&
                   (!overrides.digest || option_value_parse_flag(overrides.digest, &target->digests, error)) &&
+                  (!overrides.paced || option_value_parse_flag(overrides.paced, &target->is_paced, error)) &&
                   load_template(target, overrides.template_path, options->config, error) &&
                   load_headers(target, &options->webhook_headers, error);
     free(words);

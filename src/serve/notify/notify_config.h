@@ -17,7 +17,7 @@ struct notify_target {
     char *label;        /* "webhook 1 (hooks.slack.com)" */
     struct alert_id id; /* what the store knows it by */
     struct alert_filter filter;
-    bool digests;
+    bool digests, is_paced;
     int64_t gather_ms;
     char *ca_file; /* or NULL */
 

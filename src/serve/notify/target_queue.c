@@ -7,12 +7,15 @@
 
 #define FIRST_RETRY_MS SECOND_MS
 #define LONGEST_RETRY_MS MINUTE_MS
+#define LONGEST_DEFERRAL_MS (10 * MINUTE_MS)
+#define PACE_MS 250 /* Teams takes four requests a second */
 #define GIVE_UP_MS (6 * HOUR_MS)
 
 enum {
     MAX_MESSAGES = 10000,
     MAX_QUEUE_BYTES = 32 * 1024 * 1024,
     MAX_DIGEST_ALERTS = 10000,
+    MAX_WEBHOOK_DIGEST_BYTES = 26000, /* Teams takes 28 KB */
     FINAL_REFUSALS = 3,
     /* Each new alert delays a digest by --notify-gather, up to this many times that duration in all. */
     LONGEST_GATHER_FACTOR = 6
@@ -25,6 +28,10 @@ struct queued_message {
     size_t bytes;
     int64_t made_ms;
     unsigned refusals;
+    /* Of an email that has reached the other recipients. It waits by itself, and holds up no other message.
+     */
+    struct strings deferred;
+    int64_t deferred_until_ms;
 };
 
 struct target_queue {
@@ -41,20 +48,28 @@ struct target_queue {
     size_t count, bytes;
     const struct delivery *delivery; /* of `first`; or NULL */
     int64_t retry_at_ms, backoff_ms;
+    bool is_flushing;
 };
 
 /* `previous` is the message before it, or NULL for the first. */
-static void remove_message(struct target_queue *queue, struct queued_message *previous)
+static struct queued_message *unlink_message(struct target_queue *queue, struct queued_message *previous)
 {
     struct queued_message **link = previous ? &previous->next : &queue->first, *message = *link;
     *link = message->next;
     if (queue->last == message)
         queue->last = previous;
+    return message;
+}
+
+static void remove_message(struct target_queue *queue, struct queued_message *previous)
+{
+    struct queued_message *message = unlink_message(queue, previous);
     queue->count--;
     queue->bytes -= message->bytes;
     queue->open_alerts.has_changed = true;
     alert_batch_free(&message->alerts);
     queue->host->health->notifications_pending--;
+    strings_free(&message->deferred);
     free(message->body);
     free(message->headline);
     free(message);
@@ -82,6 +97,14 @@ static void enqueue(struct target_queue *queue, const struct alert_batch *batch,
 {
     struct buffer body = {0}, headline = {0};
     target_compose(&body, queue->target, batch);
+    if (!queue->target->from && batch->count > 1 && body.length > MAX_WEBHOOK_DIGEST_BYTES) {
+        const size_t half = batch->count / 2;
+        buffer_free(&body);
+        enqueue(queue, &(struct alert_batch){.items = batch->items, .count = half}, now_ms);
+        enqueue(queue, &(struct alert_batch){.items = batch->items + half, .count = batch->count - half},
+                now_ms);
+        return;
+    }
     alert_batch_put_headline(&headline, batch);
     size_t bytes = bytes_of(&body, batch);
     while (queue->count > 1 && (queue->count >= MAX_MESSAGES || queue->bytes + bytes > MAX_QUEUE_BYTES))
@@ -117,12 +140,20 @@ void target_queue_observe(struct target_queue *queue, const struct snapshot *sna
     queue->digest_due_ms = min64(now_ms + queue->target->gather_ms, queue->digest_latest_ms);
 }
 
+static bool has_message_for_all(const struct target_queue *queue)
+{
+    const struct queued_message *message = queue->first;
+    while (message && message->deferred.count)
+        message = message->next;
+    return message;
+}
+
 /* While a message is still waiting, a digest goes on gathering: an outage of the mail server ends in two
  * emails, not in a hundred. */
 static bool digest_is_due(const struct target_queue *queue, int64_t now_ms)
 {
     return queue->gathered.count >= MAX_DIGEST_ALERTS ||
-           (queue->gathered.count && !queue->first && now_ms >= queue->digest_due_ms);
+           (queue->gathered.count && now_ms >= queue->digest_due_ms && !has_message_for_all(queue));
 }
 
 static void compose_messages(struct target_queue *queue, int64_t now_ms)
@@ -154,6 +185,37 @@ static void note_failure(struct target_queue *queue, const struct delivery_resul
         drop_oldest(queue, "it is too old");
 }
 
+/* The waits grow with the message's age. */
+static void defer_first(struct target_queue *queue, int64_t now_ms)
+{
+    struct queued_message *message = queue->first;
+    const int64_t age_ms = now_ms - message->made_ms;
+    const int64_t wait_ms = min64(max64(age_ms, FIRST_RETRY_MS), LONGEST_DEFERRAL_MS);
+    message->deferred_until_ms = now_ms + wait_ms;
+    if (age_ms > GIVE_UP_MS)
+        drop_oldest(queue, "a recipient is still refused");
+    else
+        log_add(queue->host->log, LEVEL_WARNING, "%s: the next attempt for %s%s is in %s",
+                queue->target->label, message->deferred.items[0],
+                message->deferred.count > 1 ? " and others" : "", units_roughly(units_seconds(wait_ms)).text);
+}
+
+static void note_success(struct target_queue *queue, const struct delivery_result *result, int64_t now_ms)
+{
+    struct queued_message *message = queue->first;
+    log_add(queue->host->log, LEVEL_INFO, "%s: sent %s", queue->target->label, message->headline);
+    queue->host->health->notifications_sent += !message->deferred.count;
+    queue->backoff_ms = 0;
+    queue->retry_at_ms = queue->target->is_paced && !queue->is_flushing ? now_ms + PACE_MS : 0;
+    strings_free(&message->deferred);
+    vec_each(recipient, &result->deferred)
+        strings_add(&message->deferred, *recipient);
+    if (message->deferred.count)
+        defer_first(queue, now_ms);
+    else
+        remove_message(queue, NULL);
+}
+
 static void take_result(struct target_queue *queue, int64_t now_ms)
 {
     struct delivery_result result;
@@ -161,30 +223,55 @@ static void take_result(struct target_queue *queue, int64_t now_ms)
         return;
     shared_release(queue->delivery);
     queue->delivery = NULL;
-    if (!result.delivered) {
+    vec_each(refusal, &result.refusals)
+        log_add(queue->host->log, LEVEL_ERROR, "%s: %s", queue->target->label, *refusal);
+    queue->host->health->recipients_refused += result.refusals.count;
+    if (result.delivered)
+        note_success(queue, &result, now_ms);
+    else if (!queue->first->deferred.count)
         note_failure(queue, &result, now_ms);
-        return;
+    else if (result.is_final)
+        drop_oldest(queue, "a recipient is refused for good");
+    else
+        defer_first(queue, now_ms);
+    delivery_result_free(&result);
+}
+
+/* Puts first the oldest message for all recipients, or else a deferred one that is due. False if there is
+ * neither. */
+static bool choose_message(struct target_queue *queue, int64_t now_ms)
+{
+    const bool is_for_all = has_message_for_all(queue);
+    struct queued_message *previous = NULL, *message = queue->first;
+    while (message && (is_for_all ? message->deferred.count > 0 : now_ms < message->deferred_until_ms)) {
+        previous = message;
+        message = message->next;
     }
-    log_add(queue->host->log, LEVEL_INFO, "%s: sent %s", queue->target->label, queue->first->headline);
-    queue->host->health->notifications_sent++;
-    queue->backoff_ms = 0;
-    remove_message(queue, NULL);
+    if (message && previous) {
+        unlink_message(queue, previous)->next = queue->first;
+        queue->first = message;
+    }
+    return message;
 }
 
 void target_queue_advance(struct target_queue *queue, int64_t now_ms)
 {
     take_result(queue, now_ms);
     compose_messages(queue, now_ms);
-    if (queue->delivery || !queue->first || now_ms < queue->retry_at_ms)
+    if (queue->delivery || now_ms < queue->retry_at_ms || !choose_message(queue, now_ms))
         return;
+    const struct queued_message *message = queue->first;
     struct delivery_result not_started = {0};
-    queue->delivery = delivery_start(queue->target, queue->first->body, &not_started.failure);
+    queue->delivery = delivery_start(queue->target, message->body,
+                                     message->deferred.count ? &message->deferred : &queue->target->to,
+                                     &not_started.failure);
     if (!queue->delivery)
         note_failure(queue, &not_started, now_ms);
 }
 
 void target_queue_flush(struct target_queue *queue)
 {
+    queue->is_flushing = true;
     queue->digest_due_ms = queue->retry_at_ms = 0;
 }
 

@@ -6,6 +6,11 @@
 #include <ctype.h>
 #include <string.h>
 
+enum {
+    DETAILS_BYTES = 12000, /* in JSON. With the rest of a template, that fits the 28 KB of Teams. */
+    SHORT_KEY_BYTES = 255, /* PagerDuty's limit */
+};
+
 /* Slack acts on <!channel>, <@user>, <#channel> and <scheme:link|label>, and shows &lt; as the bracket. */
 static bool begins_chat_markup(const char *text)
 {
@@ -32,6 +37,29 @@ static char *for_chat(void (*put)(struct buffer *out, const struct alert_batch *
     return buffer_take(&inert);
 }
 
+/* Whole lines, as many as fit. */
+static void put_first_details(struct buffer *out, const struct alert_batch *batch)
+{
+    struct buffer all = {0}, json = {0};
+    alert_batch_put_details(&all, batch);
+    for (char *rest = all.data, *line; (line = strsep(&rest, "\n")) && rest;) {
+        text_put_json(&json, line);
+        if (json.length > DETAILS_BYTES) {
+            buffer_puts(out, "and more than fits one message: see the dashboard, or /api/v1/incidents\n");
+            break;
+        }
+        buffer_printf(out, "%s\n", line);
+    }
+    buffer_free(&json);
+    buffer_free(&all);
+}
+
+static char *shorten_key(const char *key)
+{
+    return strlen(key) <= SHORT_KEY_BYTES ? mem_strdup(key)
+                                          : mem_format("lagtop/%s", alert_id_of(key, NULL, 0).text);
+}
+
 void variables_init(struct webhook_variables *variables, const struct alert_batch *batch)
 {
     const struct alert *worst = alert_batch_most_severe(batch), *only = batch->count == 1 ? worst : NULL;
@@ -39,8 +67,9 @@ void variables_init(struct webhook_variables *variables, const struct alert_batc
         .only = only,
         .key = alert_key(worst),
         .text = for_chat(alert_batch_put_headline, batch),
-        .details = for_chat(alert_batch_put_details, batch),
+        .details = for_chat(put_first_details, batch),
     };
+    variables->short_key = shorten_key(variables->key);
     variables->top = (struct fields){{
         field_text("event", alert_batch_event(batch)),
         field_text("id", worst->id.text),
@@ -50,6 +79,7 @@ void variables_init(struct webhook_variables *variables, const struct alert_batc
         field_text("text", variables->text),
         field_text("details", variables->details),
         field_text("key", variables->key),
+        field_text("short_key", variables->short_key),
         field_text("outcome", only ? alert_outcome_name(only->outcome) : NULL),
         field_time("until_ms", only ? only->until_ms : 0),
     }};
@@ -62,6 +92,7 @@ void variables_init(struct webhook_variables *variables, const struct alert_batc
 void variables_free(struct webhook_variables *variables)
 {
     free(variables->key);
+    free(variables->short_key);
     free(variables->text);
     free(variables->details);
 }

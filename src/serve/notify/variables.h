@@ -9,7 +9,7 @@ struct webhook_variables {
     const struct alert *only;      /* NULL for a digest */
     struct fields top;             /* event, id, key, text and the like */
     struct fields group, incident; /* each is empty unless the only alert has one */
-    char *key, *text, *details;
+    char *key, *short_key, *text, *details;
 };
 
 /* Borrows from `batch`. */

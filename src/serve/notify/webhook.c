@@ -217,6 +217,13 @@ struct body_template *template_parse(const char *text, const char *origin, struc
     return body_template;
 }
 
+void template_put_constants(struct buffer *out, const struct body_template *body_template)
+{
+    for (size_t i = 0; body_template && i < body_template->pieces.count; i++)
+        if (body_template->pieces.items[i].constant)
+            buffer_printf(out, "%s\n", body_template->pieces.items[i].constant);
+}
+
 void template_free(struct body_template *body_template)
 {
     if (!body_template)

@@ -61,7 +61,7 @@ static void a_delivery_fails_to_start(void **state)
 {
     (void)state;
     struct error error = {""};
-    assert_names_the_limit(delivery_start(&(struct notify_target){.url = ""}, "{}", &error), &error);
+    assert_names_the_limit(delivery_start(&(struct notify_target){.url = ""}, "{}", NULL, &error), &error);
 }
 
 static void the_http_server_fails_to_start(void **state)

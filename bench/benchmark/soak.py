@@ -1,19 +1,24 @@
-"""Half an hour of groups and topics coming and going: do memory and file descriptors stay level?"""
+"""An hour of groups and topics coming and going, with reloads and broker faults: do memory and file descriptors
+stay level? If $LAGTOP_SANITIZED names a build with ASan, that serves too, and must report nothing."""
 
 import collections
+import contextlib
 import itertools
 import os
+import signal
 import statistics
 import time
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from harness import Cluster, Lagtop, Reader, Stage, Terminal, Writer
 from harness.serving import Service, Webhook
 
 from .measure import Table, resident_mb, say
 
-SOAK_S = 30 * 60
+SOAK_S = 60 * 60
 STEP_S = 2
+STEPS_PER_RELOAD, STEPS_PER_FAULT, FAULT_S = 30, 150, 30
 # A topic comes and one goes at each step, with its groups: so each lives for two minutes.
 LIVING_TOPICS, GROUPS_PER_TOPIC, PARTITIONS = 60, 3, 4
 RECORDS_PER_STEP = 10
@@ -74,15 +79,31 @@ class Gauge:
             spans = [statistics.median(values[n * size : (n + 1) * size]) for n in range(SPANS)]
             measured = ", ".join(f"{value:.{digits}f}" for value in spans)
             is_level = spans[-1] <= spans[SETTLED_SPAN] * LEVEL
-            table.add(f"soak: {self.name}, {what}, each five minutes", measured, "level", is_level)
+            table.add(f"soak: {self.name}, {what}, each ten minutes", measured, "level", is_level)
 
 
-def _churn(stage: Stage, terminal: Terminal, service: Service, gauges: list[Gauge]) -> int:
+def _disturb(kafka: Cluster, stage: Stage, kills: bool) -> None:
+    (node,) = kafka.processes
+    kafka.signal(node, signal.SIGSTOP)
+    time.sleep(FAULT_S)
+    if not kills:
+        kafka.signal(node, signal.SIGCONT)
+        return
+    kafka.stop(node)
+    kafka.start(node)
+    while stage.sockets:
+        stage.sockets.popitem()[1].close()
+    stage.metadata()
+
+
+def _churn(
+    kafka: Cluster, stage: Stage, terminals: list[Terminal], services: list[Service], gauges: list[Gauge]
+) -> int:
     """Returns how many topics came."""
     tenants: collections.deque[Tenant] = collections.deque()
     began, keys, step = time.monotonic(), itertools.cycle(TOUR), 0
     while time.monotonic() < began + SOAK_S:
-        step += 1
+        step, step_began = step + 1, time.monotonic()
         tenants.append(Tenant(stage, f"soak-{step:05}"))
         tenants[-1].come()
         if len(tenants) > LIVING_TOPICS:
@@ -90,17 +111,24 @@ def _churn(stage: Stage, terminal: Terminal, service: Service, gauges: list[Gaug
         for tenant in itertools.islice(tenants, step % 5, None, 5):
             tenant.work()
         stage.flush()
-        terminal.press(next(keys))
-        for path in ("/metrics", "/api/v1/snapshot"):
-            if service.get(path).status != 200:
-                raise RuntimeError(f"{path} was not served")
+        key = next(keys)
+        for terminal in terminals:
+            terminal.press(key)
+        for service in services:
+            if step % STEPS_PER_RELOAD == 0:
+                service.reload()
+            for path in ("/metrics", "/api/v1/snapshot"):
+                if service.get(path).status != 200:
+                    raise RuntimeError(f"{path} was not served")
+        if step % STEPS_PER_FAULT == 0 and time.monotonic() < began + SOAK_S - 4 * FAULT_S:
+            _disturb(kafka, stage, kills=step // STEPS_PER_FAULT % 2 == 0)
         for gauge in gauges:
             gauge.read()
         if step % 60 == 0:
             say("; ".join(f"{g.name}: {g.megabytes[-1]:.1f} MB, {g.descriptors[-1]} fds" for g in gauges))
-        time.sleep(max(0, began + step * STEP_S - time.monotonic()))
+        time.sleep(max(0, step_began + STEP_S - time.monotonic()))
     # What it shows must still be right.
-    if service.metric("lagtop_group_lag", group=tenants[-10].groups()[1]) is None:
+    if any(each.metric("lagtop_group_lag", group=tenants[-10].groups()[1]) is None for each in services):
         raise RuntimeError("serve has lost track of the groups")
     return step
 
@@ -108,21 +136,35 @@ def _churn(stage: Stage, terminal: Terminal, service: Service, gauges: list[Gaug
 def soak(lagtop: Lagtop, table: Table) -> None:
     # The stage's producer would bring deleted topics back.
     settings = {"auto.create.topics.enable": "false", "log.segment.delete.delay.ms": "0"}
-    with Cluster(settings=settings) as kafka, Webhook() as hook:
+    with Cluster(settings=settings) as kafka, Webhook() as hook, contextlib.ExitStack() as stack:
+        builds = [lagtop]
+        if sanitized := os.environ.get("LAGTOP_SANITIZED"):
+            builds.append(stack.enter_context(Lagtop(lagtop.home / "sanitized")))
+            builds[-1].path = Path(sanitized).resolve()
         stage, bootstrap = Stage(kafka.bootstrap), kafka.bootstrap
         steady = stage.topic("steady", PARTITIONS)
         with Writer(bootstrap, steady, range(PARTITIONS), 20), Reader(bootstrap, "steady", [steady]):
-            terminal = lagtop.terminal("-b", bootstrap, "--record", "soak.jsonl", columns=120, rows=40)
-            service = Service(lagtop, "-b", bootstrap, "--webhook", hook.url).await_ready()
-            gauges = [
-                Gauge("the dashboard, recording", terminal.process.pid),
-                Gauge("`serve`", service.process.process.pid),
+            flags = ("-b", bootstrap, "--store", "store")
+            services = [Service(build, *flags, "--webhook", hook.url).await_ready() for build in builds]
+            terminals = [
+                build.terminal("--attach", f"http://127.0.0.1:{service.port}", columns=120, rows=40)
+                for build, service in zip(builds, services, strict=True)
             ]
-            topics = _churn(stage, terminal, service, gauges)
-        terminal.press("q")
-        if terminal.wait_exit() or service.process.stop():
-            raise RuntimeError(f"lagtop failed:\n{terminal.text()}\n{service.process.stderr[-2000:]}")
+            terminals.append(lagtop.terminal("-b", bootstrap, "--record", "soak.jsonl", columns=120, rows=40))
+            gauges = [
+                Gauge("`serve`", services[0].process.process.pid),
+                Gauge("an attached dashboard", terminals[0].process.pid),
+                Gauge("a dashboard that records", terminals[-1].process.pid),
+            ]
+            topics = _churn(kafka, stage, terminals, services, gauges)
+        for terminal in terminals:
+            terminal.press("q")
+            if terminal.wait_exit():
+                raise RuntimeError(f"a dashboard failed:\n{terminal.text()}")
+        for service in services:
+            if service.process.stop():
+                raise RuntimeError(f"serve failed:\n{service.process.stderr[-2000:]}")
     came = f"{topics:,} topics, {topics * GROUPS_PER_TOPIC:,} groups, {len(hook.accepted):,} notifications"
-    table.add("soak: came and went in half an hour", came)
+    table.add("soak: came and went in an hour", came)
     for gauge in gauges:
         gauge.report(table)

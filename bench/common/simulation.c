@@ -42,7 +42,7 @@ struct simulation *simulation_new(int groups)
     simulation->now_ms = SIMULATION_START_MS;
     struct sample_replicas layout[PARTITIONS];
     for (int p = 0; p < PARTITIONS; p++)
-        layout[p] = (struct sample_replicas){1 + p % 3, 1, 1};
+        layout[p] = (struct sample_replicas){1 + p % 3, 1, 1, LEADER_PREFERRED};
     add(simulation, (struct sample){.kind = SAMPLE_CLUSTER, .health = {.state = CLUSTER_OK}});
     for (int t = 0; t < TOPICS; t++)
         add(simulation, (struct sample){.kind = SAMPLE_TOPIC,

@@ -56,17 +56,39 @@ static void print_summary(struct checklist *list)
     end_line(list);
 }
 
+static void print_unmatched(struct checklist *list, const struct name_survey *survey)
+{
+    if (!survey->warnings.count)
+        return;
+    buffer_puts(&list->out, "The filters and sections for ");
+    text_put_safe(&list->out, survey->settings->name);
+    end_line(list);
+    vec_each(warning, &survey->warnings)
+        print_result(list,
+                     &(struct check_result){.grade = GRADE_WARN, .subject = "settings", .text = *warning});
+    end_line(list);
+}
+
 int cmd_doctor(const struct options *options)
 {
     struct clock clock = clock_start();
     struct log *log = log_new(&clock, NULL);
     struct checklist list = {.in_colour = wants_colour()};
+    VEC(struct name_survey) surveys = {0};
     vec_each(cluster, &options->clusters) {
         text_put_safe(&list.out, cluster->name);
         end_line(&list);
-        doctor_examine(cluster, log, print_result, &list);
+        struct name_survey survey = {.settings = cluster};
+        doctor_examine(&survey, log, print_result, &list);
+        vec_push(&surveys, survey);
         end_line(&list);
     }
+    unmatched_find(&options->serve, surveys.items, surveys.count);
+    vec_each(survey, &surveys) {
+        print_unmatched(&list, survey);
+        name_survey_free(survey);
+    }
+    vec_free(&surveys);
     print_summary(&list);
     buffer_free(&list.out);
     log_free(log);

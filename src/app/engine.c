@@ -3,6 +3,7 @@
 #include "app/commands.h"
 #include "app/console.h"
 #include "app/feed.h"
+#include "app/settings_check.h"
 #include "app/sources.h"
 #include "base/descriptors.h"
 #include "base/shared.h"
@@ -53,6 +54,7 @@ struct engine {
     uint64_t reopen_at_ms; /* while the sources are closed after a step of the clock; else 0 */
     const struct focus *focus;
     struct error notice;
+    struct settings_check settings_check;
 
     bool has_new_samples; /* there have been samples since the last tick */
     bool unpublished;     /* there has been a tick since the last snapshot */
@@ -171,6 +173,11 @@ static void publish(struct engine *engine, bool has_new_tick)
         engine->is_large = present->totals.partitions > LARGE_PARTITIONS;
         let_sources_observe(engine, present);
         store_observe(engine->store, present);
+        if (engine->progress >= SOURCE_POLLED && engine->options->command != COMMAND_REPLAY &&
+            settings_check_run(&engine->settings_check, engine->options, present, engine->core)) {
+            shared_release(shown);
+            shown = core_snapshot(engine->core, engine->focus);
+        }
         shared_release(present);
     }
     if (!engine->stopped)
@@ -227,6 +234,7 @@ static void restart_at(struct engine *engine, struct clock clock)
     store_free(engine->store);
     engine->store = store_new(engine->options, engine->host.log);
     engine->notice.text[0] = '\0';
+    engine->settings_check = (struct settings_check){0};
     map_free(&engine->clusters, NULL);
     emit_policies(engine, engine->options);
     engine->reopen_at_ms = uv_now(&engine->loop);
@@ -447,6 +455,7 @@ static int reload(struct engine *engine, const struct options *options, struct e
         return exit_code;
     }
     engine->options = options;
+    settings_check_postpone(&engine->settings_check, clock_now_ms(&engine->host.clock));
     store_reload(engine->store, options, clock_now_ms(&engine->host.clock));
     engine->sample_filter.rules = options->defaults.filter;
     if (recorder || !options->record) {

@@ -197,20 +197,37 @@ static bool open_wanted_clusters(struct options_loader *loader, bool has_address
     return true;
 }
 
+/* In kcat's own order; it was once called kafkacat. NULL if there is none. */
+static char *find_kcat_file(void)
+{
+    const char *places[] = {getenv("KCAT_CONFIG"), getenv("KAFKACAT_CONFIG"), "~/.config/kcat.conf",
+                            "~/.config/kafkacat.conf"};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        if (!places[i] || !*places[i])
+            continue;
+        char *path = option_value_path(places[i]);
+        if (access(path, F_OK) == 0)
+            return path;
+        free(path);
+        if (*places[i] != '~') /* a file that was named is the only choice */
+            break;
+    }
+    return NULL;
+}
+
 /* kcat's file is a last resort: its credentials are never sent to an address that came from elsewhere. */
 static bool open_default_cluster(struct options_loader *loader)
 {
     if (loader->options->defaults.attach.url || merge_may_give_address(&loader->file.defaults) ||
         settings_find(&loader->flags, "command-config"))
         return open_cluster(loader, NULL);
-    const char *named = getenv("KCAT_CONFIG");
-    char *path = option_value_path(named && *named ? named : "~/.config/kcat.conf");
-    bool exists = access(path, F_OK) == 0;
-    if (exists)
-        settings_add(&loader->file.defaults, option_find("command-config", loader->options->command), path,
-                     "kcat");
+    char *path = find_kcat_file();
+    if (!path)
+        return connection_refuse_no_address(loader->error);
+    settings_add(&loader->file.defaults, option_find("command-config", loader->options->command), path,
+                 "kcat");
     free(path);
-    return exists ? open_cluster(loader, NULL) : connection_refuse_no_address(loader->error);
+    return open_cluster(loader, NULL);
 }
 
 static bool open_clusters(struct options_loader *loader)

@@ -5,6 +5,10 @@
 #define SERVE(name, type, field, argument)                                                                   \
     name, 0, OPTION_##type, offsetof(struct serve_options, field), IN(SERVE), argument
 
+/* `doctor` tells whether these match any group. */
+#define NOTIFY_FILTER(name, field)                                                                           \
+    name, 0, OPTION_LIST, offsetof(struct serve_options, field), IN(SERVE) | IN(DOCTOR), "REGEX"
+
 static const char *const severities[] = {[NOTIFY_WARN] = "warn", [NOTIFY_ERROR] = "error", NULL};
 
 const struct option_spec serve_option_table[] = {
@@ -40,10 +44,9 @@ const struct option_spec serve_option_table[] = {
 
     {SERVE("notify-severity", CHOICE, notify_severity, "warn|error"), "warn",
      .help = "the lowest severity that opens an alert", .choices = severities, .advanced = true},
-    {SERVE("notify-groups", LIST, notify_groups, "REGEX"), .help = "notify of these groups alone",
+    {NOTIFY_FILTER("notify-groups", notify_groups), .help = "notify of these groups alone", .advanced = true},
+    {NOTIFY_FILTER("notify-exclude-groups", notify_exclude_groups), .help = "never notify of these groups",
      .advanced = true},
-    {SERVE("notify-exclude-groups", LIST, notify_exclude_groups, "REGEX"),
-     .help = "never notify of these groups", .advanced = true},
     {SERVE("notify-repeat", DURATION, notify_repeat_ms, "DURATION"), "4h",
      .help = "remind this often; 0 is never", .advanced = true},
     {SERVE("notify-gather", DURATION, notify_gather_ms, "DURATION"), "10s",

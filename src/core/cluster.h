@@ -22,6 +22,7 @@ struct cluster {
     struct events events;
     struct incident_tracker *incidents;
     const struct link_table *links;
+    struct strings warnings; /* of settings that match nothing; not shared, and not part of the saved state */
     VEC(const struct mute *) mutes; /* oldest first */
 
     enum cluster_state state;

@@ -33,6 +33,7 @@ static void finish(struct cluster *cluster)
     incidents_free(cluster->incidents);
     mutes_free(cluster);
     shared_release(cluster->links);
+    strings_free(&cluster->warnings);
     topic_free(cluster->coordinators);
     events_free(&cluster->events);
     shared_release(cluster->hindsight.note);

@@ -82,6 +82,7 @@ static void finish(void *block)
 {
     struct cluster_view *view = block;
     release_all(view->errors, view->error_count);
+    release_all(view->warnings, view->warning_count);
     release_all(view->groups, view->group_count);
     release_all(view->topics, view->topic_count);
     release_all(view->incidents, view->incident_count);
@@ -171,6 +172,17 @@ static void add_errors(struct cluster_view *view, const struct cluster *cluster)
     view->errors = errors;
 }
 
+static void add_warnings(struct cluster_view *view, const struct cluster *cluster)
+{
+    VEC(const char *) warnings = {0};
+    vec_each(warning, &cluster->warnings)
+        vec_push(&warnings, shared_text(*warning));
+    for (size_t i = 0; cluster->state == CLUSTER_OK && i < cluster->links->warnings.count; i++)
+        vec_push(&warnings, shared_retain(cluster->links->warnings.items[i]));
+    view->warnings = warnings.items;
+    view->warning_count = warnings.count;
+}
+
 const struct cluster_view *cluster_view_new(struct cluster *cluster, int64_t at_ms,
                                             const struct view_style *style)
 {
@@ -184,9 +196,6 @@ const struct cluster_view *cluster_view_new(struct cluster *cluster, int64_t at_
                                   .resumed_ms = cluster->resumed_ms,
                                   .links = cluster->links->links.items,
                                   .link_count = cluster->links->links.count,
-                                  .warnings = cluster->links->warnings.items,
-                                  .warning_count =
-                                      cluster->state == CLUSTER_OK ? cluster->links->warnings.count : 0,
                                   .untracked_groups = cluster->untracked_groups,
                                   .hindsight_done = cluster->hindsight.groups_done,
                                   .hindsight_wanted = cluster->hindsight.groups_wanted,
@@ -194,6 +203,7 @@ const struct cluster_view *cluster_view_new(struct cluster *cluster, int64_t at_
                                   .probe = shared_retain(cluster->probe)};
     view->incidents = incidents_at(cluster, at_ms, &view->incident_count);
     add_errors(view, cluster);
+    add_warnings(view, cluster);
     add_groups(view, cluster, at_ms, style);
     add_surroundings(view, cluster, at_ms);
     return view;

@@ -149,6 +149,19 @@ void core_set_notice(struct core *core, const char *notice)
     core->notice = shared_text(notice);
 }
 
+bool core_set_warnings(struct core *core, const char *cluster, const struct strings *warnings)
+{
+    struct cluster *found = *find_cluster(core, cluster);
+    if (strings_equal(&found->warnings, warnings))
+        return false;
+    strings_free(&found->warnings);
+    vec_each(warning, warnings)
+        strings_add(&found->warnings, *warning);
+    shared_release(found->view);
+    found->view = NULL;
+    return true;
+}
+
 static void finish(void *block)
 {
     struct snapshot *snapshot = block;

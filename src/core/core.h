@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/units.h"
+#include "base/vec.h"
 #include "core/request.h"
 #include "core/sample.h"
 #include "core/snapshot.h"
@@ -24,6 +25,8 @@ void core_add(struct core *core, const struct sample *sample);
 void core_tick(struct core *core, int64_t now_ms);
 /* Sets, or with NULL clears, the snapshots' notice. */
 void core_set_notice(struct core *core, const char *notice);
+/* For a cluster of the last snapshot. Copies them, and returns whether they differ from those before. */
+bool core_set_warnings(struct core *core, const char *cluster, const struct strings *warnings);
 
 /* Gives a cluster's state, as of the last tick, to the sink; with NULL, that of every cluster. No sample may
  * have been added since that tick. */

@@ -94,6 +94,13 @@ enum group_state {
     GROUP_STATE_COUNT
 };
 
+/* Whether a partition's leader is its first replica. */
+enum leader_choice {
+    LEADER_NOT_KNOWN,
+    LEADER_PREFERRED,
+    LEADER_OTHER,
+};
+
 enum cluster_state {
     CLUSTER_CONNECTING,
     CLUSTER_OK,

@@ -110,6 +110,7 @@ struct sample_brokers {
 struct sample_replicas {
     int32_t leader;            /* UNKNOWN when there is none */
     int16_t replicas, in_sync; /* counts; 0 when not known */
+    enum leader_choice choice; /* only for the metrics of `serve`, so it is not recorded or stored */
 };
 
 /* A topic without a layout, or with an empty one, is kept only while some group has a place in it. */

@@ -131,7 +131,9 @@ struct topic_view {
         int64_t start, end;
         int32_t leader;
         int16_t replicas, in_sync;
-    } * partitions; /* indexed by partition */
+        enum leader_choice choice;
+        int64_t last_end; /* however old; UNKNOWN if none was ever read */
+    } * partitions;       /* indexed by partition */
 };
 
 struct outage {

@@ -105,9 +105,13 @@ const struct topic_view *topic_view(struct topic *topic)
                                 .partitions = logs};
     for (size_t i = 0; i < count; i++) {
         const struct partition *partition = &topic->partitions.items[i];
-        logs[i] = (struct log_view){partition_start(partition), partition_end(partition),
-                                    partition->replicas.leader, partition->replicas.replicas,
-                                    partition->replicas.in_sync};
+        logs[i] = (struct log_view){partition_start(partition),
+                                    partition_end(partition),
+                                    partition->replicas.leader,
+                                    partition->replicas.replicas,
+                                    partition->replicas.in_sync,
+                                    partition->replicas.choice,
+                                    partition->ends.count ? partition->ends.anchor_offset : UNKNOWN};
         if (logs[i].end != UNKNOWN) /* or its last rate would pass for the present one */
             view->in_rate =
                 add_reals(view->in_rate, series_rate(&partition->ends, partition->asked_ms - MINUTE_MS,

@@ -50,11 +50,13 @@ void burrow_write_topics(struct buffer *out, const struct cluster_view *cluster)
     json_stream_close(out, ']');
 }
 
+/* Burrow's clients read a null as 0. So an end that cannot be read now is repeated, and the array stops
+ * before one that has never been read, since the index is the partition. */
 void burrow_write_topic_offsets(struct buffer *out, const struct topic_view *topic)
 {
     json_stream_open(out, "offsets", '[');
-    for (size_t i = 0; i < topic->partition_count; i++)
-        json_stream_count(out, NULL, topic->partitions[i].end);
+    for (size_t i = 0; i < topic->partition_count && topic->partitions[i].last_end != UNKNOWN; i++)
+        json_stream_count(out, NULL, topic->partitions[i].last_end);
     json_stream_close(out, ']');
 }
 

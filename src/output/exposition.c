@@ -64,7 +64,7 @@ bool exposition_label(struct buffer *series, const char *name, const char *value
     return true;
 }
 
-void exposition_number_label(struct buffer *series, const char *name, int64_t value)
+static void put_number_label(struct buffer *series, const char *name, int64_t value)
 {
     open_label(series, name);
     buffer_put_int(series, value);
@@ -121,7 +121,7 @@ static void visit(struct metric_walk *walk, const void *row, const char *label, 
         return;
     size_t mark = walk->series.length;
     if (label)
-        exposition_number_label(&walk->series, label, number);
+        put_number_label(&walk->series, label, number);
     if (!family->labels || family->labels(&walk->series, &walk->subject))
         exposition_sample(walk->out, &walk->series, family->from_ms ? value / 1000 : value);
     buffer_truncate(&walk->series, mark);

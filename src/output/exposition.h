@@ -78,7 +78,6 @@ void exposition_write(struct buffer *out, const struct snapshot *snapshot,
 
 /* `series` holds the metric's name and the labels so far. Returns false for a NULL value. */
 bool exposition_label(struct buffer *series, const char *name, const char *value);
-void exposition_number_label(struct buffer *series, const char *name, int64_t value);
 void exposition_header(struct buffer *out, const char *name, const char *help, const char *kind);
 void exposition_sample(struct buffer *out, const struct buffer *series, double value);
 

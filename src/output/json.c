@@ -253,7 +253,8 @@ void output_json_incident_list(struct buffer *out, const struct snapshot *snapsh
     buffer_puts(out, "]}\n");
 }
 
-void output_json_incidents(struct buffer *out, const struct cluster_view *cluster, int64_t now_ms)
+/* "incidents": the open ones, and those that ended in the last hour. */
+static void write_recent_incidents(struct buffer *out, const struct cluster_view *cluster, int64_t now_ms)
 {
     json_stream_open(out, "incidents", '[');
     for (size_t i = 0; i < cluster->incident_count; i++) {
@@ -434,7 +435,7 @@ static void write_cluster(struct buffer *out, const struct cluster_view *cluster
     } else {
         json_stream_null(out, "probe");
     }
-    output_json_incidents(out, cluster, now_ms);
+    write_recent_incidents(out, cluster, now_ms);
     write_mutes(out, cluster);
     write_links(out, cluster);
     write_groups(out, cluster, now_ms, what_if_count);

@@ -27,5 +27,3 @@ void output_json_incident_brief(struct buffer *out, const char *name, const stru
 /* A whole document, in which each incident names its cluster. */
 void output_json_incident_list(struct buffer *out, const struct snapshot *snapshot,
                                const struct incident_ranking *ranking);
-/* "incidents": the open ones, and those that ended in the last hour. */
-void output_json_incidents(struct buffer *out, const struct cluster_view *cluster, int64_t now_ms);

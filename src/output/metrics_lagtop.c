@@ -164,6 +164,8 @@ static const struct metric_family families[] = {
      .labels = cluster_state_label},
     {"lagtop_cluster_errors", "How many errors stand against the cluster now.", SCOPE_CLUSTER,
      FIGURE(cluster_view, error_count)},
+    {"lagtop_cluster_warnings", "How many settings match nothing in the cluster. The log names them.",
+     SCOPE_CLUSTER, FIGURE(cluster_view, warning_count)},
     {"lagtop_cluster_read_timestamp_seconds", "When the cluster's newest figures were read.", SCOPE_CLUSTER,
      .value = cluster_read_ms, .from_ms = true},
     {"lagtop_cluster_untracked_groups", "Groups beyond the most that lagtop tracks.", SCOPE_CLUSTER,

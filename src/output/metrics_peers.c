@@ -122,6 +122,12 @@ static double under_replicated(const struct metric_subject *subject)
     return log->replicas ? (double)(log->in_sync < log->replicas) : NAN;
 }
 
+static double leader_is_preferred(const struct metric_subject *subject)
+{
+    const struct log_view *log = subject->row;
+    return log->choice ? (double)(log->choice == LEADER_PREFERRED) : NAN;
+}
+
 static const struct metric_family kafka_exporter_families[] = {
     {"kafka_brokers", "Brokers in the cluster.", SCOPE_CLUSTER, .value = broker_count},
     {"kafka_broker_info", "A broker's address, in a label.", SCOPE_BROKER, .labels = address_label},
@@ -129,6 +135,8 @@ static const struct metric_family kafka_exporter_families[] = {
     {"kafka_topic_partition_current_offset", "The partition's end offset.", LOG(end)},
     {"kafka_topic_partition_oldest_offset", "The partition's start offset.", LOG(start)},
     {"kafka_topic_partition_leader", "The id of the partition's leader.", LOG(leader)},
+    {"kafka_topic_partition_leader_is_preferred", "1 if the first replica leads.", SCOPE_LOG,
+     .value = leader_is_preferred},
     {"kafka_topic_partition_replicas", "Replicas of the partition.", SCOPE_LOG, .value = replicas},
     {"kafka_topic_partition_in_sync_replica", "Replicas that are in sync.", SCOPE_LOG, .value = in_sync},
     {"kafka_topic_partition_under_replicated_partition", "1 if a replica is out of sync.", SCOPE_LOG,

@@ -41,6 +41,8 @@ serviceMonitor:
   enabled: false
   interval: 30s
   labels: {}
+  # Keeps lagtop's label `cluster` where Prometheus gives its targets one too. The rules and KEDA need it.
+  honorLabels: true
   relabelings: []
   metricRelabelings: []
 

@@ -86,6 +86,16 @@ static bool ends_with(struct text_span name, const char *suffix)
     return span_length(name) >= length && strncasecmp(name.end - length, suffix, length) == 0;
 }
 
+/* Micrometer may end a name with its unit. */
+static struct text_span without_unit(struct text_span name)
+{
+    static const char *const units[] = {"_records", "_seconds"};
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (ends_with(name, units[i]))
+            return (struct text_span){name.at, name.end - strlen(units[i])};
+    return name;
+}
+
 static enum series_tag tag_named(struct text_span name)
 {
     for (size_t i = 0; i < COUNT_OF(tag_names); i++)
@@ -165,7 +175,7 @@ static bool read_line(struct prometheus_parser *parser, struct text_span line, s
         return true;
     struct text_span name = take_while(&line, is_name_byte);
     for (enum consumer_metric metric = 0; metric < METRIC_COUNT; metric++)
-        if (ends_with(name, suffixes[metric]))
+        if (ends_with(without_unit(name), suffixes[metric]))
             return read_lag_series(parser, metric, line, error);
     double value;
     bool plausible = span_length(name) && (take(&line, '{') || take_number(&line, &value));

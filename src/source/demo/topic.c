@@ -115,7 +115,7 @@ struct sample_replicas demo_topic_replicas(const struct demo_topic *topic, int32
 {
     int32_t leader = demo_topic_leader(topic, partition, second);
     if (topic->scenario.unreplicated)
-        return (struct sample_replicas){leader, 1, leader != UNKNOWN};
+        return (struct sample_replicas){leader, 1, .in_sync = leader != UNKNOWN};
     bool lacks_one = fault_schedule_age_s(&topic->outage, second) >= 0;
-    return (struct sample_replicas){leader, REPLICAS, lacks_one ? REPLICAS - 1 : REPLICAS};
+    return (struct sample_replicas){leader, REPLICAS, .in_sync = lacks_one ? REPLICAS - 1 : REPLICAS};
 }

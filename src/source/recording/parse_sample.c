@@ -82,8 +82,8 @@ static void read_layout(struct parsed_line *parsed, const json_t *line, struct s
         partitions[i] = (struct sample_replicas){
             (int32_t)value_number(parsed, json_array_get(triple, 0), "leader", INT32_MAX),
             (int16_t)max64(value_number(parsed, json_array_get(triple, 1), "replicas", INT16_MAX), 0),
-            (int16_t)max64(value_number(parsed, json_array_get(triple, 2), "in-sync replicas", INT16_MAX),
-                           0)};
+            .in_sync = (int16_t)max64(
+                value_number(parsed, json_array_get(triple, 2), "in-sync replicas", INT16_MAX), 0)};
     }
     sample->layout = (struct sample_layout){partitions, json_array_size(list), take_text(parsed, line, "id")};
 }

@@ -60,7 +60,8 @@ void partitions_write_name(struct pen *pen, enum role role, const char *topic, i
     pen_put(pen, role, number.text);
 }
 
-void partitions_write_remark(struct pen *pen, const struct partition_view *partition, int64_t now_ms)
+/* What there is to say beyond its status; perhaps nothing. */
+static void write_remark(struct pen *pen, const struct partition_view *partition, int64_t now_ms)
 {
     enum role role = partition->severity == SEVERITY_OK ? ROLE_DIM : role_of_severity(partition->severity);
     struct buffer text = {0};
@@ -90,7 +91,7 @@ void partitions_draw_ruler(struct ui *ui, const struct view_page *page, struct r
                           pen_room(&panel.title) - 1);
     pen_put(&panel.title, ROLE_TEXT, " ");
     int before = panel.title.x;
-    partitions_write_remark(&panel.title, partition, ui->snapshot->time_ms);
+    write_remark(&panel.title, partition, ui->snapshot->time_ms);
     pen_put(&panel.title, ROLE_TEXT, panel.title.x > before ? " " : "");
     int64_t stale_ms = ui_staleness_ms(ui, page->cluster, page->group->read_ms);
     if (stale_ms)
@@ -187,7 +188,7 @@ static int compare_owners(const struct row *a, const struct row *b)
 static void draw_remark(struct pen *pen, const struct table_entry *entry)
 {
     pen->x++;
-    partitions_write_remark(pen, partition_of(entry), entry->ui->snapshot->time_ms);
+    write_remark(pen, partition_of(entry), entry->ui->snapshot->time_ms);
 }
 
 const struct table_column column_share = {" SHARE", 9, 21, .priority = 8, .draw = draw_share};

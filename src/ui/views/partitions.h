@@ -15,7 +15,5 @@ int partitions_compare(const struct row *a, const struct row *b);
 
 /* "orders/2", shortened in the topic. */
 void partitions_write_name(struct pen *pen, enum role role, const char *topic, int32_t partition, int cells);
-/* What there is to say beyond its status; perhaps nothing. */
-void partitions_write_remark(struct pen *pen, const struct partition_view *partition, int64_t now_ms);
 /* The ruler of the partition that a page is about, in a panel. */
 void partitions_draw_ruler(struct ui *ui, const struct view_page *page, struct rect area);

@@ -99,7 +99,8 @@ static void answer_metadata(struct request *request)
     for (int32_t id = 1; id <= FAKE_BROKERS; id++)
         vec_push(&request->brokers, (struct broker_answer){id, "broker", id});
     for (int32_t partition = 0; partition < FAKE_PARTITIONS; partition++)
-        vec_push(&topic.partitions, (struct sample_replicas){partition % FAKE_BROKERS + 1, 1, 1});
+        vec_push(&topic.partitions,
+                 (struct sample_replicas){partition % FAKE_BROKERS + 1, 1, 1, LEADER_PREFERRED});
     vec_push(&request->topics, topic);
     request->cluster_id = mem_strdup(fake.cluster_id);
 }

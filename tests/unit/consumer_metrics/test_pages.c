@@ -32,8 +32,8 @@ static const char prometheus_page[] =
     "kafka_consumer_fetch_manager_records_lag{clientId=\"b\",topic=\"t\",partition=\"3\",} +Inf\n"
     "kafka_consumer_fetch_manager_records_lag{clientId=\"b\",topic=\"t\",partition=\"4\",} -1\n"
     "kafka_consumer_fetch_manager_records_lag{clientId=\"b\",topic=\"t\",partition=\"5\" 3\n"
-    /* A client id that JMX has quoted, among Micrometer's tags. */
-    "kafka_consumer_fetch_manager_records_lag{client_id=\"\\\"c:1,}\\\"\",kafka_version=\"4\",topic=\"t\","
+    /* A client id that JMX has quoted, among Micrometer's tags; and a name that ends in its unit. */
+    "kafka_consumer_records_lag_records{client_id=\"\\\"c:1,}\\\"\",kafka_version=\"4\",topic=\"t\","
     "partition=\"0\"} 0.0";
 
 static const char jolokia_page[] =

@@ -24,7 +24,7 @@ static void arrive(struct rig *rig, int64_t at_ms, const char *name)
     struct sample_member member = {name, name, name, &(struct sample_partition){name, 0}, 1, NULL};
     add(rig, at_ms,
         (struct sample){SAMPLE_TOPIC, .topic = name,
-                        .layout = {&(struct sample_replicas){1, 1, 1}, 1, NULL}});
+                        .layout = {&(struct sample_replicas){1, 1, 1, LEADER_PREFERRED}, 1, NULL}});
     add(rig, at_ms,
         (struct sample){SAMPLE_MEMBERS, .group = name,
                         .membership = {GROUP_STABLE, .members = &member, .count = 1}});

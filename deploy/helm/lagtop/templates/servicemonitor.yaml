@@ -13,6 +13,7 @@ spec:
     - port: http
       path: /metrics
       interval: {{ .Values.serviceMonitor.interval }}
+      honorLabels: {{ .Values.serviceMonitor.honorLabels }}
       relabelings: {{ toJson .Values.serviceMonitor.relabelings }}
       metricRelabelings: {{ toJson .Values.serviceMonitor.metricRelabelings }}
       {{- with .Values.secrets.token }}

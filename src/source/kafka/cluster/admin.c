@@ -22,6 +22,13 @@ static void note_replica(struct request *request, int32_t id)
         vec_push(&request->brokers, (struct broker_answer){.id = id});
 }
 
+static enum leader_choice choice_of(const rd_kafka_metadata_partition_t *partition)
+{
+    if (partition->replica_cnt < 1)
+        return LEADER_NOT_KNOWN;
+    return partition->leader == partition->replicas[0] ? LEADER_PREFERRED : LEADER_OTHER;
+}
+
 static void read_topic(struct request *request, const rd_kafka_metadata_topic_t *found)
 {
     struct topic_answer topic = {.name = found->topic, .error = kafka_error_of(found->err)};
@@ -33,9 +40,9 @@ static void read_topic(struct request *request, const rd_kafka_metadata_topic_t 
     for (int i = 0; i < found->partition_cnt; i++) {
         const rd_kafka_metadata_partition_t *partition = &found->partitions[i];
         if (partition->id >= 0 && (size_t)partition->id < count)
-            topic.partitions.items[partition->id] =
-                (struct sample_replicas){partition->leader < 0 ? UNKNOWN : partition->leader,
-                                         (int16_t)partition->replica_cnt, (int16_t)partition->isr_cnt};
+            topic.partitions.items[partition->id] = (struct sample_replicas){
+                partition->leader < 0 ? UNKNOWN : partition->leader, (int16_t)partition->replica_cnt,
+                (int16_t)partition->isr_cnt, choice_of(partition)};
         for (int r = 0; r < partition->replica_cnt; r++)
             note_replica(request, partition->replicas[r]);
     }

@@ -27,6 +27,7 @@ struct doctor {
     struct source_host host;
     doctor_listener *listener;
     void *context;
+    struct name_survey *survey;
 
     struct client *client;
     VEC(struct request *) answers; /* to the requests of the last doctor_await */

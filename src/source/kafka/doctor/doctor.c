@@ -254,6 +254,9 @@ static void list_groups(struct doctor *doctor, struct tcp_check *checks, size_t 
         sent++;
     }
     doctor_await(doctor, sent);
+    doctor->survey->is_known = sent == count;
+    map_each(walk, &doctor->client->metadata.topics)
+        strings_add(&doctor->survey->topics, walk.key);
 
     for (size_t i = 0; i < doctor->answers.count; i++) {
         const struct request *answer = doctor->answers.items[i];
@@ -265,6 +268,9 @@ static void list_groups(struct doctor *doctor, struct tcp_check *checks, size_t 
             problem_set(&check->problem, known.kind, known.detail);
         else
             problem_set(&check->problem, PROBLEM_OTHER, answer->error.text);
+        doctor->survey->is_known &= !answer->error.failure;
+        vec_each(group, &answer->groups)
+            strings_add(&doctor->survey->groups, group->name);
         vec_each(group, &answer->groups)
             if (filter_group(doctor->cluster->filter, group->name))
                 vec_push(&doctor->groups, (struct listed_group){mem_strdup(group->name), answer->broker, true,
@@ -327,13 +333,13 @@ static bool check_brokers(struct doctor *doctor)
     return doctor->brokers.count > 0;
 }
 
-void doctor_examine(const struct cluster_options *cluster, struct log *log, doctor_listener *listener,
-                    void *context)
+void doctor_examine(struct name_survey *survey, struct log *log, doctor_listener *listener, void *context)
 {
+    const struct cluster_options *cluster = survey->settings;
     uv_loop_t loop;
     struct doctor doctor = {
         cluster,  cluster->connection, cluster->timeout_ms, {&loop, clock_start(), .log = log},
-        listener, .context = context};
+        listener, .context = context,  .survey = survey};
     const int failure = uv_loop_init(&loop);
     if (failure) {
         doctor_report(&doctor, GRADE_FAIL, "settings", "lagtop cannot start: %s", uv_strerror(failure));

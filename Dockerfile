@@ -9,7 +9,8 @@ RUN /src/scripts/package deb
 FROM $BASE
 COPY --from=build /src/build/packages/ /tmp/packages/
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends ca-certificates /tmp/packages/*.deb \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
+        ca-certificates krb5-user libsasl2-modules-gssapi-mit /tmp/packages/*.deb \
     && rm -rf /tmp/packages /var/lib/apt/lists/* \
     && install -d -o 65532 -g 0 -m 770 /var/lib/lagtop
 

@@ -1,5 +1,7 @@
-"""An hour of groups and topics coming and going, with reloads and broker faults: do memory and file descriptors
-stay level? If $LAGTOP_SANITIZED names a build with ASan, that serves too, and must report nothing."""
+"""An hour of groups and topics coming and going, with reloads and broker faults: do memory and file
+descriptors stay level?
+
+If $LAGTOP_SANITIZED names a build with ASan, that serves too, and must report nothing."""
 
 import collections
 import contextlib

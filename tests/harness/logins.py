@@ -71,8 +71,8 @@ class Server(socketserver.ThreadingTCPServer):
 class TokenEndpoint(Server):
     """Grants signed JWTs. `forms` has each request that it granted.
 
-    CLIENT gets one for "alice", and ODD_CLIENT, which must encode its login, one for "odd". A password grant is
-    for its user. A refresh token or an assertion is a JWT, and the grant is for its subject."""
+    CLIENT gets one for "alice", and ODD_CLIENT, which must encode its login, one for "odd". A password
+    grant is for its user. A refresh token or an assertion is a JWT, and the grant is for its subject."""
 
     CLIENT, SECRET = "lagtop-client", "oidc-secret-3"
     ODD_CLIENT, ODD_SECRET = "odd:client", "a:x+y%z-secret"

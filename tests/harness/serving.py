@@ -163,7 +163,7 @@ class Webhook(ThreadingHTTPServer):
 class MailServer:
     """With a certificate, it insists on STARTTLS and a login. With `refuse_first`, it greylists.
 
-    `recipients` has its answer to those that it refuses. `envelopes` has whom each accepted message is for."""
+    `recipients` has its answer to those that it refuses. `envelopes` has whom each message went to."""
 
     USER, PASSWORD = "lagtop", "s3cret-password"
 

@@ -117,7 +117,8 @@ def test_msk_prefers_a_profile_that_was_asked_for(lagtop, door):
         ("awsProfileName=sso", "configure export-credentials --format process --profile sso"),
         ("awsProfileName=sso awsRoleArn=r", "configure export-credentials --format process --profile sso"),
         (
-            'awsRoleArn="arn:aws:iam::1:role/r" awsRoleSessionName=s awsRoleExternalId=x awsStsRegion=us-west-2',
+            'awsRoleArn="arn:aws:iam::1:role/r" awsRoleSessionName=s awsRoleExternalId=x '
+            "awsStsRegion=us-west-2",
             "sts assume-role --role-arn arn:aws:iam::1:role/r --role-session-name s --external-id x "
             "--region us-west-2 ",
         ),
@@ -293,7 +294,8 @@ def test_a_token_endpoint_gets_the_client_certificate_of_the_jaas_entry(lagtop, 
     pki.issue("endpoint", "subjectAltName=IP:127.0.0.1")
     pki.issue("alice")
     with TokenEndpoint(lagtop.home, pki.pem("endpoint"), client_ca=pki / "root.crt") as endpoint:
-        login = f'clientId={endpoint.CLIENT} clientSecret={endpoint.SECRET} ssl.truststore.location="{pki / "root.crt"}"'
+        login = f"clientId={endpoint.CLIENT} clientSecret={endpoint.SECRET}"
+        login += f' ssl.truststore.location="{pki / "root.crt"}"'
         flags = (
             *OPEN,
             "-Xsasl.mechanism=OAUTHBEARER",
@@ -308,7 +310,8 @@ def test_a_token_endpoint_gets_the_client_certificate_of_the_jaas_entry(lagtop, 
 
 def test_an_unsecured_token_has_every_claim_and_extension(lagtop, door):
     options = (
-        'unsecuredLoginStringClaim_sub="a b" unsecuredLoginNumberClaim_n=1.5 unsecuredLoginListClaim_scope="|x|y" '
+        'unsecuredLoginStringClaim_sub="a b" unsecuredLoginNumberClaim_n=1.5 '
+        'unsecuredLoginListClaim_scope="|x|y" '
         "unsecuredLoginLifetimeSeconds=90 unsecuredLoginExtension_trace=7"
     )
     doctor(lagtop, door, *OPEN, "-Xsasl.mechanism=OAUTHBEARER", f"-Xsasl.jaas.config=M required {options};")

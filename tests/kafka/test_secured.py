@@ -306,7 +306,8 @@ def kafka_oidc(*lines):
 
 def strimzi(options):
     """With the login of alice's client, which is what a client that skips `options` would use."""
-    handler = "sasl.login.callback.handler.class=io.strimzi.kafka.oauth.client.JaasClientOauthLoginCallbackHandler\n"
+    handler = "sasl.login.callback.handler.class="
+    handler += "io.strimzi.kafka.oauth.client.JaasClientOauthLoginCallbackHandler\n"
     client = f'oauth.client.id="{TokenEndpoint.CLIENT}" oauth.token.endpoint.uri="{{url}}"'
     trust = 'oauth.ssl.truststore.location="{pki}/root.crt" oauth.ssl.truststore.type="PEM"'
     secret = "" if "assertion" in options else f'oauth.client.secret="{TokenEndpoint.SECRET}"'

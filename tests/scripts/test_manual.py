@@ -26,6 +26,10 @@ def test_the_readme_leads_to_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
 
 
+def test_the_manual_stays_short():
+    assert sum(len(page.read_text().split()) for page in PAGES) < 18000
+
+
 def test_the_chart_deploys_this_version(lagtop):
     version = lagtop.run("--version").stdout.split()[1]
     assert f'appVersion: "{version}"' in (ROOT / "deploy/helm/lagtop/Chart.yaml").read_text()

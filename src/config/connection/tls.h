@@ -5,8 +5,6 @@
 #include "config/connection/connection.h"
 
 bool tls_resolve(struct connection *connection, struct error *error);
-/* The same for any set of properties. It leaves the stores' passwords in it. */
-bool tls_read_stores(struct properties *properties, struct error *error);
 /* Replaces the properties that name stores with ssl.ca.pem (or a folder in ssl.ca.location),
- * ssl.certificate.pem and ssl.key.pem. */
+ * ssl.certificate.pem and ssl.key.pem. It leaves the stores' passwords in. */
 bool tls_read_stores(struct properties *properties, struct error *error);

@@ -1,5 +1,5 @@
 /* A cluster's incidents. They are searched for after its groups have been judged. search.h has the design,
- * and docs/incidents.md every rule in words. */
+ * and docs/incidents.md the rules in words. */
 #pragma once
 
 #include "core/cluster.h"

@@ -1,4 +1,4 @@
-/* From a group's history to its view. docs/verdicts.md gives every rule in words. */
+/* From a group's history to its view. docs/verdicts.md gives the rules in words. */
 #pragma once
 
 #include "core/cluster.h"

@@ -1,4 +1,4 @@
-/* A webhook's body: lagtop's own JSON, or a template's. docs/serve.md describes both. */
+/* A webhook's body: lagtop's own JSON, or a template's. See docs/notifications.md. */
 #pragma once
 
 #include "base/error.h"

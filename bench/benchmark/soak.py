@@ -13,14 +13,14 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness import Cluster, Lagtop, Reader, Stage, Terminal, Writer
+from harness import Cluster, Lagtop, Reader, Stage, Terminal, Writer, wait_for
 from harness.serving import Service, Webhook
 
 from .measure import Table, resident_mb, say
 
 SOAK_S = 60 * 60
 STEP_S = 2
-STEPS_PER_RELOAD, STEPS_PER_FAULT, FAULT_S = 30, 150, 30
+STEPS_PER_RELOAD, STEPS_PER_FAULT, FAULT_S = 30, 120, 30
 # A topic comes and one goes at each step, with its groups: so each lives for two minutes.
 LIVING_TOPICS, GROUPS_PER_TOPIC, PARTITIONS = 60, 3, 4
 RECORDS_PER_STEP = 10
@@ -88,14 +88,16 @@ def _disturb(kafka: Cluster, stage: Stage, kills: bool) -> None:
     (node,) = kafka.processes
     kafka.signal(node, signal.SIGSTOP)
     time.sleep(FAULT_S)
-    if not kills:
+    if kills:
+        kafka.stop(node)
+        kafka.start(node)
+    else:
         kafka.signal(node, signal.SIGCONT)
-        return
-    kafka.stop(node)
-    kafka.start(node)
-    while stage.sockets:
-        stage.sockets.popitem()[1].close()
-    stage.metadata()
+    # A client that has once been told of no brokers does not ask again.
+    wait_for(lambda: Stage(kafka.bootstrap, brokers=0).metadata().brokers, "the broker", every=1)
+    time.sleep(FAULT_S / 2)
+    fresh = Stage(kafka.bootstrap)
+    stage.admin, stage.producer, stage.sockets = fresh.admin, fresh.producer, {}
 
 
 def _churn(
@@ -122,7 +124,7 @@ def _churn(
             for path in ("/metrics", "/api/v1/snapshot"):
                 if service.get(path).status != 200:
                     raise RuntimeError(f"{path} was not served")
-        if step % STEPS_PER_FAULT == 0 and time.monotonic() < began + SOAK_S - 4 * FAULT_S:
+        if step % STEPS_PER_FAULT == 5 and time.monotonic() < began + SOAK_S - 6 * FAULT_S:
             _disturb(kafka, stage, kills=step // STEPS_PER_FAULT % 2 == 0)
         for gauge in gauges:
             gauge.read()

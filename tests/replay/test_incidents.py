@@ -93,6 +93,19 @@ def test_groups_that_are_behind_on_the_partitions_of_one_broker(lagtop):
     assert (page["kind"], page["subject"], page["certainty"]) == ("broker", "2", "likely")
 
 
+def test_a_broker_that_leads_everything_is_not_blamed_for_a_slow_host_and_a_stuck_record(lagtop):
+    def one_leader(second, poll):
+        for topic in poll["topics"]:
+            topic["leader"] = [1, 1, 1]
+
+    groups = on_host(3)
+    for app in groups:
+        app.capacity = limited(3, FAULT, on=[app.hosts.index("10.0.0.3")])
+    stuck = App("stuck", "own", capacity=limited(0, FAULT, on=[0]))
+    shift = company(groups, [stuck], adjust=one_leader).play(lagtop)
+    assert sorted(shift.subjects) == [("group", "stuck"), ("host", "10.0.0.3")]
+
+
 def test_groups_that_stand_at_one_offset(lagtop):
     groups = [App(f"app-{n}", "orders", limit=bad_record) for n in range(3)]
     (page,) = company(groups).play(lagtop).pages

@@ -16,6 +16,12 @@ static bool partition_is_behind(const struct group_view *view, const struct part
             trouble_is_behind(view, partition->lag_seconds));
 }
 
+static bool partition_is_well(const struct group_view *view, const struct partition_view *partition)
+{
+    return partition->owner && partition->in_rate > 0 && partition->severity == SEVERITY_OK &&
+           !partition_is_behind(view, partition);
+}
+
 bool trouble_is_unknown(const struct trouble *trouble)
 {
     const struct group_view *view = trouble->view;
@@ -29,8 +35,7 @@ void trouble_find_well_members(const struct trouble *trouble, const char *host, 
     *here = *elsewhere = false;
     for (size_t i = 0; i < view->partition_count; i++) {
         const struct partition_view *partition = &view->partitions[i];
-        if (partition->owner && partition->in_rate > 0 && partition->severity == SEVERITY_OK &&
-            !partition_is_behind(view, partition))
+        if (partition_is_well(view, partition))
             *(text_equal(member_view_host(partition->owner), host) ? here : elsewhere) = true;
     }
 }
@@ -44,6 +49,19 @@ static bool stands_on_all_partitions(const struct group_view *view)
             return false;
     }
     return true;
+}
+
+/* Where one broker leads nearly everything, all trouble is on its partitions. It is not slow for a group that
+ * keeps up with a similar input there. */
+static bool keeps_up_on(const struct group_view *view, int32_t leader)
+{
+    for (size_t i = 0; view->worst && view->cause != CAUSE_BROKER && i < view->partition_count; i++) {
+        const struct partition_view *partition = &view->partitions[i];
+        if (partition->leader == leader && partition_is_well(view, partition) &&
+            2 * partition->in_rate >= view->worst->in_rate)
+            return true;
+    }
+    return false;
 }
 
 static void find_host_and_leader(struct trouble *trouble)
@@ -61,7 +79,7 @@ static void find_host_and_leader(struct trouble *trouble)
         leader = is_first || partition->leader == leader ? partition->leader : UNKNOWN;
         is_first = false;
     }
-    if (leader != UNKNOWN)
+    if (leader != UNKNOWN && !keeps_up_on(view, leader))
         trouble->leader = units_label("%d", leader);
 }
 

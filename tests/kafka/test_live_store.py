@@ -107,6 +107,7 @@ def kill_again_and_again(lagtop, flags, seed, kills):
     first = Service(lagtop, *flags)
     (incident,) = wait_for(lambda: open_incidents(first), "an incident")
     assert first.process.stop() == 0
+    last = stored(lagtop, flags, now_ms())
     for _ in range(kills):
         began_ms, running = now_ms(), lagtop.start("serve", "--listen", "0", "--interval", "200ms", *flags)
         time.sleep(chance.uniform(0, 14 if chance.random() < 0.1 else 1))
@@ -115,8 +116,10 @@ def kill_again_and_again(lagtop, flags, seed, kills):
         running.process.wait()
         assert "store" not in running.stderr.replace(str(root), "")
 
-        last = stored(lagtop, flags, killed_ms)
-        assert killed_ms - began_ms < MOST_LOST_MS or killed_ms - last["time_ms"] <= MOST_LOST_MS
+        # On a slow machine, many short runs in a row may store nothing.
+        was_short = killed_ms - began_ms < MOST_LOST_MS
+        last = stored(lagtop, flags, min(killed_ms, last["time_ms"] + 30_000) if was_short else killed_ms)
+        assert was_short or killed_ms - last["time_ms"] <= MOST_LOST_MS
         assert [each["id"] for each in last["clusters"][0]["incidents"]] == [incident["id"]]
         with sqlite3.connect(next(root.glob("clusters/*/lagtop.sqlite"))) as database:
             assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]

@@ -92,6 +92,7 @@ def test_a_streams_group_gets_its_own_tool(kafka, stage, lagtop, shell, name):
     terminal.press("S")
     terminal.wait_for("kafka-streams-groups.sh")
     leave_streams_group(stage, name, member)
+    terminal.wait_for("[done] 2.")
     shell(copy_command(terminal, "g", "j", "j", "c"))
     shell(copy_command(terminal, "j", "c"))
     terminal.wait_for("The commit is at 2, after the record")

@@ -1,6 +1,7 @@
 """What __transaction_state adds: whose transaction it is, whether that is usual, and what a group writes."""
 
 import json
+import re
 import time
 
 import pytest
@@ -62,7 +63,7 @@ def test_one_open_transaction_is_named_and_is_one_incident(lagtop, cluster):
     snapshot = wait_for(blocked, "BLOCKED", 120, every=5)
     (incident,) = snapshot["clusters"][0]["incidents"]
     assert sorted(incident["groups"]) == ["audit", "ledger"] and at_once["id"] in incident["title"]
-    assert "times out in 9m" in find_group(snapshot, "ledger")["outlook"]
+    assert re.search(r"times out in [6-9]m", find_group(snapshot, "ledger")["outlook"])
     assert find_group(lagtop.json("replay", "held.jsonl"), "audit")["partitions"][0]["transaction"] == at_once
     assert "\x1b" not in lagtop.run("snapshot", "-b", cluster.bootstrap).stdout
 

@@ -8,8 +8,10 @@
 #include "config/command_line.h"
 #include "config/connection/key_store.h"
 #include "config/expand.h"
+#include "config/unmatched.h"
 #include "serve/notify/email.h"
 #include "serve/notify/notify_config.h"
+#include "serve/notify/server_reply.h"
 #include "serve/routes.h"
 #include "source/kafka/connect/broker_status.h"
 #include "source/kafka/connect/token/aws_sts.h"
@@ -150,11 +152,35 @@ static void aws_reply(const char *text, struct error *error)
     aws_credentials_free(&credentials);
 }
 
+static void server_reply(const char *text, struct error *error)
+{
+    (void)error;
+    struct buffer line = {0};
+    server_reply_put(&line, text, "s3cret");
+    require(!strpbrk(buffer_text(&line), "\r\n\033") && !text_starts_with(buffer_text(&line), "s3cret "));
+    buffer_free(&line);
+}
+
+/* The text is a filter, a section's name and a webhook. */
+static void unmatched_setting(const char *text, struct error *error)
+{
+    (void)error;
+    struct strings list = {(char *[]){(char *)text}, 1, 1};
+    struct cluster_options settings = {.rules.excluded_groups = list,
+                                       .groups = {&(struct group_options){.pattern = (char *)text}, 1, 1}};
+    struct name_survey survey = {&settings, .is_known = true};
+    strings_add(&survey.groups, "billing");
+    unmatched_find(&(struct serve_options){.notify_groups = list, .webhooks = list}, &survey, 1);
+    require(survey.warnings.count || text_equal(text, "billing"));
+    name_survey_free(&survey);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static void (*const parsers[])(const char *text, struct error *error) = {
-        command_line, addresses,         references,   pem,     token_reply, librdkafka_failure,
-        http_request, notifier_settings, notification, pattern, aws_reply};
+        command_line,       addresses,    references,        pem,          token_reply,
+        librdkafka_failure, http_request, notifier_settings, notification, pattern,
+        aws_reply,          server_reply, unmatched_setting};
     if (size == 0)
         return 0;
     char *text = mem_strndup((const char *)data + 1, size - 1);

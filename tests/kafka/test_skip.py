@@ -61,7 +61,10 @@ def follow_the_steps(terminal, shell, members, poison):
     return copy_command(terminal, "c")
 
 
-@pytest.mark.parametrize(("transactional", "protocol"), [(False, "consumer"), (True, "classic")])
+@pytest.mark.parametrize(
+    ("transactional", "protocol"),
+    [pytest.param(False, "consumer", marks=pytest.mark.librdkafka(at_least="2.10")), (True, "classic")],
+)
 def test_only_the_poison_is_skipped(kafka, stage, lagtop, shell, name, transactional, protocol):
     values = ["a", "b", "poison-1", "c", "poison-2", "d", "e"]
     write(stage, name, values, transactional)

@@ -19,6 +19,7 @@ import pyte
 from .waiting import PATIENCE_S, end_process, wait_for
 
 ALTERNATE_SCREEN = 1049
+FRAME_BEGIN, FRAME_END = b"\x1b[?2026h", b"\x1b[?2026l"
 
 # As xterm sends them in the keypad mode that ncurses turns on.
 KEYS = {
@@ -103,6 +104,7 @@ class Terminal:
         self.screen = Screen(columns, rows)
         self.output = bytearray()
         self._stream = Stream(self.screen)
+        self._shown = 0  # how much of `output` the emulator has had
         self._lock = threading.RLock()
         self._reading, self._open = True, True
         # Holding the near end open keeps its modes readable after the command has gone.
@@ -114,12 +116,20 @@ class Terminal:
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
 
+    def _show_whole_frames(self) -> None:
+        """Synchronized output: a test that waits for one cell may then look at any other."""
+        begin = self.output.rfind(FRAME_BEGIN)
+        until = begin if begin > self.output.rfind(FRAME_END) else len(self.output)
+        if until > self._shown:
+            self._stream.feed(bytes(self.output[self._shown : until]))
+            self._shown = until
+
     def _drain(self) -> None:
         with self._lock:
             while self._open and self._reading and select.select([self._far], [], [], 0)[0]:
                 data = os.read(self._far, 65536)
                 self.output += data
-                self._stream.feed(data)
+                self._show_whole_frames()
 
     def _read(self) -> None:
         pause = threading.Event()

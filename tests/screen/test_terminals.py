@@ -15,6 +15,7 @@ import pytest
 
 from harness import Terminal, free_port, wait_for
 from harness.kafka import is_listening
+from harness.terminal import FRAME_BEGIN, FRAME_END
 
 
 def cells(terminal):
@@ -117,6 +118,15 @@ def test_a_key_sends_only_the_cells_that_change(replay):
     terminal.press("j")
     terminal.wait_for(re.compile(r"› OK"))
     assert len(terminal.output) - before < 2000
+
+
+def test_a_frame_is_marked_so_that_a_terminal_shows_it_whole(replay):
+    terminal = replay()
+    terminal.press("q")
+    assert terminal.wait_exit() == 0
+    frames = [sent.partition(FRAME_END) for sent in terminal.output.split(FRAME_BEGIN)[1:]]
+    assert all(end and b"billing" not in after for _, end, after in frames)
+    assert any(b"billing" in frame for frame, _, _ in frames)
 
 
 @pytest.mark.parametrize("how", ["q", "C-c", signal.SIGTERM, signal.SIGHUP, signal.SIGABRT, signal.SIGSEGV])

@@ -22,6 +22,12 @@
 #define PASTE_MARKS_OFF "\033[?2004l"
 #define MOUSE_ON "\033[?1000h\033[?1006h"
 #define MOUSE_OFF "\033[?1006l\033[?1000l"
+/*
+ * Synchronized output: a terminal that knows it never shows new names beside old figures on a slow link.
+ * Every exit sends the end again, because Ctrl-C and Ctrl-Z discard output that is still queued.
+ */
+#define FRAME_BEGIN "\033[?2026h"
+#define FRAME_END "\033[?2026l"
 
 enum {
     FULL_COLOURS = 256,
@@ -159,11 +165,16 @@ static void send_raw(const char *sequence)
     (void)fflush(stdout);
 }
 
+static const char *modes_off(const struct terminal *terminal)
+{
+    return terminal->mouse ? FRAME_END MOUSE_OFF PASTE_MARKS_OFF : FRAME_END PASTE_MARKS_OFF;
+}
+
 static void prepare_reset(const struct terminal *terminal)
 {
     static const char *const capabilities[] = {"sgr0", "op", "cnorm", "rmcup"};
     struct buffer reset = {0};
-    buffer_puts(&reset, terminal->mouse ? MOUSE_OFF PASTE_MARKS_OFF : PASTE_MARKS_OFF);
+    buffer_puts(&reset, modes_off(terminal));
     for (size_t i = 0; i < COUNT_OF(capabilities); i++) {
         const char *sequence = tigetstr(capabilities[i]);
         if (sequence) /* up to any padding, which only ncurses understands */
@@ -217,7 +228,7 @@ struct terminal *terminal_open(const struct theme *theme, bool mouse, struct log
 
 void terminal_leave(struct terminal *terminal)
 {
-    send_raw(terminal->mouse ? MOUSE_OFF PASTE_MARKS_OFF : PASTE_MARKS_OFF);
+    send_raw(modes_off(terminal));
     endwin();
 }
 
@@ -286,7 +297,9 @@ void terminal_paint(struct terminal *terminal, const struct grid *grid, bool rep
     free(line);
     if (repaint)
         clearok(curscr, TRUE);
+    send_raw(FRAME_BEGIN);
     refresh();
+    send_raw(FRAME_END);
 }
 
 void terminal_ring(struct terminal *terminal)

@@ -14,6 +14,8 @@ static struct name_survey survey_of(const struct options *options, const struct 
 {
     const struct cluster_options *own = options_of_cluster(options, cluster->name);
     struct name_survey survey = {own ? own : &options->defaults, .is_known = is_known(cluster)};
+    if (!unmatched_needs_names(&options->serve, survey.settings))
+        return survey;
     const struct filter_rules *rules = &survey.settings->rules;
     for (size_t i = 0; i < cluster->group_count; i++)
         if (cluster->groups[i]->reason != REASON_NOT_FOUND)

@@ -62,13 +62,18 @@ void regex_free(struct regex *regex)
     free(regex);
 }
 
+bool regex_explain(const char *pattern, struct error *error)
+{
+    return error_set(error, "'%.300s' is not a valid regular expression: %s%s", pattern, error->text,
+                     pattern[0] == '*' ? " (write .* for any text)" : "");
+}
+
 bool regex_check(const char *pattern, struct error *error)
 {
     struct regex *regex = regex_new(pattern, false, error);
     const bool is_valid = regex;
     regex_free(regex);
-    return is_valid || error_set(error, "'%.300s' is not a valid regular expression: %s%s", pattern,
-                                 error->text, pattern[0] == '*' ? " (write .* for any text)" : "");
+    return is_valid || regex_explain(pattern, error);
 }
 
 /* The first algorithm never backtracks, so ([a-z]+-?)* is cheap. Only the second knows back-references. */

@@ -9,7 +9,9 @@ struct regex;
 /* NULL on failure, with the reason alone. */
 struct regex *regex_new(const char *pattern, bool any_case, struct error *error);
 void regex_free(struct regex *regex);
-/* Whether it would compile. The error names the pattern too. */
+/* Adds the pattern to that reason, and returns false. */
+bool regex_explain(const char *pattern, struct error *error);
+/* Whether it would compile. The error is explained. */
 bool regex_check(const char *pattern, struct error *error);
 /* Anywhere in the text. False too if that cannot be decided within the limits. */
 bool regex_matches(const struct regex *regex, const char *text);

@@ -1,8 +1,8 @@
 #include "config/command_line.h"
 
+#include "base/nearest.h"
 #include "base/text.h"
 #include "config/command.h"
-#include "config/nearest.h"
 
 #include <string.h>
 #include <strings.h>

@@ -1,9 +1,9 @@
 #include "config/config_file.h"
 
+#include "base/nearest.h"
 #include "base/regex.h"
 #include "config/connection/properties.h"
 #include "config/ini_file.h"
-#include "config/nearest.h"
 #include "config/option_value.h"
 #include "config/text_file.h"
 

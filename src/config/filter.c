@@ -21,7 +21,7 @@ static bool patterns_compile(struct patterns *patterns, const struct strings *te
     for (; patterns->count < texts->count; patterns->count++) {
         patterns->items[patterns->count] = regex_new(texts->items[patterns->count], false, error);
         if (!patterns->items[patterns->count])
-            return regex_check(texts->items[patterns->count], error); /* for its message */
+            return regex_explain(texts->items[patterns->count], error);
     }
     return true;
 }

@@ -1,11 +1,11 @@
 #include "config/option_table.h"
 
 #include "base/moment.h"
+#include "base/nearest.h"
 #include "base/regex.h"
 #include "base/units.h"
 #include "config/command.h"
 #include "config/connection/connection.h"
-#include "config/nearest.h"
 
 #include <string.h>
 

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/moment.h"
+#include "base/nearest.h"
 #include "base/shared.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -13,7 +14,6 @@
 #include "config/connection/connection.h"
 #include "config/connection/merge.h"
 #include "config/connection/password.h"
-#include "config/nearest.h"
 #include "config/option_value.h"
 
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "config/unmatched.h"
 
 #include "base/map.h"
+#include "base/nearest.h"
 #include "base/regex.h"
 #include "base/text.h"
-#include "config/nearest.h"
 
 #include <string.h>
 
@@ -136,9 +136,9 @@ static const char *nearest_name(const char *value, const struct strings *names)
     struct nearest nearest = {.typed = plain};
     vec_each(name, names)
         nearest_offer(&nearest, *name);
-    const bool is_near = nearest.distance <= strlen(plain) / 4 + 1;
+    const char *meant = nearest_likely(&nearest);
     free(plain);
-    return is_near ? nearest.word : NULL;
+    return meant;
 }
 
 /* A cure that follows from how the value is written; or NULL. */
@@ -184,6 +184,23 @@ static void warn(struct name_survey *survey, const struct name_choice *choice)
     free(cure);
 }
 
+static void choices_free(struct name_choices *choices)
+{
+    vec_each(choice, choices) {
+        free(choice->shown);
+        free(choice->value);
+    }
+    vec_free(choices);
+}
+
+bool unmatched_needs_names(const struct serve_options *serve, const struct cluster_options *cluster)
+{
+    struct name_choices choices = list_choices(serve, cluster);
+    const bool has_any = choices.count > 0;
+    choices_free(&choices);
+    return has_any;
+}
+
 void unmatched_find(const struct serve_options *serve, struct name_survey *surveys, size_t count)
 {
     struct name_choices *choices = mem_array(count, sizeof *choices);
@@ -195,13 +212,10 @@ void unmatched_find(const struct serve_options *serve, struct name_survey *surve
                 map_put(&settled, choice->shown, choice);
     }
     for (size_t i = 0; i < count; i++) {
-        vec_each(choice, &choices[i]) {
+        vec_each(choice, &choices[i])
             if (!map_get(&settled, choice->shown))
                 warn(&surveys[i], choice);
-            free(choice->shown);
-            free(choice->value);
-        }
-        vec_free(&choices[i]);
+        choices_free(&choices[i]);
     }
     map_free(&settled, NULL);
     free(choices);

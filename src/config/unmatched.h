@@ -12,6 +12,8 @@ struct name_survey {
     struct strings warnings; /* the result */
 };
 
+/* False if no setting chooses by name there. */
+bool unmatched_needs_names(const struct serve_options *serve, const struct cluster_options *cluster);
 /* A setting that several clusters share need only match on one of them. */
 void unmatched_find(const struct serve_options *serve, struct name_survey *surveys, size_t count);
 void name_survey_free(struct name_survey *survey);

@@ -1,5 +1,6 @@
 #include "core/links.h"
 
+#include "base/nearest.h"
 #include "base/shared.h"
 #include "base/text.h"
 
@@ -30,17 +31,14 @@ static void add(struct link_table *table, const struct group *group, const struc
 
 static void warn_of_missing(struct link_table *table, const struct cluster *cluster, const char *name)
 {
-    const char *nearest = NULL;
-    size_t least = strlen(name) / 4 + 2;
-    vec_each(topic, &cluster->topics) {
-        size_t distance = text_distance(name, (*topic)->name);
-        nearest = distance && distance < least ? (*topic)->name : nearest;
-        least = distance && distance < least ? distance : least;
-    }
+    struct nearest nearest = {.typed = name};
+    vec_each(topic, &cluster->topics)
+        if (!text_equal(name, (*topic)->name))
+            nearest_offer(&nearest, (*topic)->name);
     struct buffer text = {0};
     buffer_printf(&text, "`writes = %s` names no topic that lagtop can see; ", name);
-    if (nearest)
-        buffer_printf(&text, "did you mean %s?", nearest);
+    if (nearest_likely(&nearest))
+        buffer_printf(&text, "did you mean %s?", nearest.word);
     else
         buffer_puts(&text, "check the name, the filters and the permission to describe it");
     vec_push(&table->warnings, shared_text(text.data));

@@ -1,7 +1,7 @@
 #include "ui/actions.h"
 
+#include "base/nearest.h"
 #include "base/text.h"
-#include "config/nearest.h"
 #include "config/text_file.h"
 #include "ui/input.h"
 

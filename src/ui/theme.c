@@ -2,10 +2,10 @@
 
 #include "base/buffer.h"
 #include "base/map.h"
+#include "base/nearest.h"
 #include "base/text.h"
 #include "base/vec.h"
 #include "config/ini_file.h"
-#include "config/nearest.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "serve/notify/webhook.h"
 
+#include "base/nearest.h"
 #include "base/text.h"
-#include "config/nearest.h"
 #include "config/text_file.h"
 #include "output/fields.h"
 #include "serve/notify/variables.h"

@@ -1,7 +1,7 @@
 #include "source/schemas/schema_cache.h"
 
+#include "base/nearest.h"
 #include "base/shared.h"
-#include "config/nearest.h"
 #include "config/text_file.h"
 #include "source/schemas/registry.h"
 

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "source/kafka/connect/library.h"
 
 #include <inttypes.h>
 
@@ -50,26 +49,12 @@ static void read_topic(struct request *request, const rd_kafka_metadata_topic_t 
     vec_push(&request->topics, topic);
 }
 
-/* A cluster whose brokers are all fenced names none. librdkafka 2.10 and later then drops every address that
- * it has, and never connects again (librdkafka issue 5301). */
-static void restore_bootstrap_addresses(rd_kafka_t *rdkafka)
-{
-    size_t size = 0;
-    rd_kafka_conf_get(rd_kafka_conf(rdkafka), "bootstrap.servers", NULL, &size);
-    char *addresses = mem_alloc(size + 1);
-    rd_kafka_conf_get(rd_kafka_conf(rdkafka), "bootstrap.servers", addresses, &size);
-    rd_kafka_brokers_add(rdkafka, addresses);
-    free(addresses);
-}
-
 /* Reading all metadata also rids librdkafka of stale leader epochs, and gives it back the brokers that it has
  * forgotten. Nothing else does. */
 static rd_kafka_resp_err_t run_metadata(rd_kafka_t *rdkafka, struct request *request, int timeout_ms)
 {
     const rd_kafka_metadata_t *metadata;
     const rd_kafka_resp_err_t error = rd_kafka_metadata(rdkafka, true, NULL, &metadata, timeout_ms);
-    if (library_is_at_least(2, 10) && (error || metadata->broker_cnt == 0))
-        restore_bootstrap_addresses(rdkafka);
     if (error)
         return error;
     request->storage = (void *)metadata;

@@ -196,14 +196,22 @@ bool broker_status_problem(struct broker_status *status, int32_t broker, struct 
     return problem->kind != PROBLEM_NONE;
 }
 
+bool broker_status_is_any_up(struct broker_status *status)
+{
+    pthread_mutex_lock(&status->lock);
+    bool any_up = false;
+    vec_each(peer, &status->peers)
+        any_up |= peer->is_up;
+    pthread_mutex_unlock(&status->lock);
+    return any_up;
+}
+
 bool broker_status_is_refused(struct broker_status *status)
 {
     pthread_mutex_lock(&status->lock);
-    bool refused = status->token.kind && !status->had_token, any_up = false;
-    vec_each(peer, &status->peers) {
+    bool refused = status->token.kind && !status->had_token;
+    vec_each(peer, &status->peers)
         refused |= problem_is_final(peer->problem.kind);
-        any_up |= peer->is_up;
-    }
     pthread_mutex_unlock(&status->lock);
-    return refused && !any_up;
+    return refused && !broker_status_is_any_up(status);
 }

@@ -25,5 +25,7 @@ void broker_status_note_token(struct broker_status *status, const char *failure)
 
 /* The broker's problem; for UNKNOWN, the most informative of all. Returns whether there is one. */
 bool broker_status_problem(struct broker_status *status, int32_t broker, struct problem *problem);
+/* Some broker has answered on a connection that is still open. */
+bool broker_status_is_any_up(struct broker_status *status);
 /* No broker answers, and trying again cannot help. */
 bool broker_status_is_refused(struct broker_status *status);

@@ -1,9 +1,9 @@
 #include "source/kafka/connect/conf.h"
 
+#include "base/nearest.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "config/connection/connection.h"
-#include "config/nearest.h"
 
 #include <inttypes.h>
 #include <string.h>

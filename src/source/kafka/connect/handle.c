@@ -26,6 +26,8 @@
 
 enum {
     POLL_MS = 1000,
+    /* Longer than the step from a bootstrap address to the broker behind it. */
+    UNCONNECTED_MS = 2000,
     /* What a new handle needs at once, with some to spare. */
     HANDLE_DESCRIPTORS = 24,
     /* What each one that there is may still open, as it learns of brokers. */
@@ -56,6 +58,11 @@ struct kafka_handle {
     void *context;
 };
 
+static int64_t monotonic_ms(void)
+{
+    return (int64_t)(uv_hrtime() / 1000000);
+}
+
 static void on_log(const rd_kafka_t *rdkafka, int level, const char *facility, const char *text)
 {
     struct kafka_handle *handle = rd_kafka_opaque(rdkafka);
@@ -83,7 +90,7 @@ static void on_throttle(rd_kafka_t *rdkafka, const char *name, int32_t broker, i
 {
     (void)rdkafka, (void)name;
     struct kafka_handle *handle = opaque;
-    const int64_t now_ms = (int64_t)(uv_hrtime() / 1000000);
+    const int64_t now_ms = monotonic_ms();
     if (delay_ms <= 0)
         return;
     if (handle->meter) {
@@ -214,11 +221,33 @@ static void on_token_wanted(rd_kafka_t *rdkafka, const char *config, void *opaqu
     free(token.text);
 }
 
+/* A cluster whose brokers are all fenced names none. librdkafka 2.10 and later then drops every address that
+ * it has, and never connects again (confluentinc/librdkafka#5301). An address that it still has is ignored.
+ */
+static void restore_bootstrap_addresses(rd_kafka_t *rdkafka)
+{
+    size_t size = 0;
+    rd_kafka_conf_get(rd_kafka_conf(rdkafka), "bootstrap.servers", NULL, &size);
+    char *addresses = mem_alloc(size + 1);
+    rd_kafka_conf_get(rd_kafka_conf(rdkafka), "bootstrap.servers", addresses, &size);
+    rd_kafka_brokers_add(rdkafka, addresses);
+    free(addresses);
+}
+
 static void *serve_main_queue(void *argument)
 {
     struct kafka_handle *handle = argument;
-    while (!handle->closing)
+    int64_t restore_at_ms = 0;
+    while (!handle->closing) {
         rd_kafka_poll(handle->rdkafka, POLL_MS);
+        const int64_t now_ms = monotonic_ms();
+        const bool is_cut_off = handle->has_answered && !broker_status_is_any_up(handle->status);
+        if (is_cut_off && now_ms < restore_at_ms)
+            continue;
+        if (is_cut_off && !handle->closing && library_is_at_least(2, 10))
+            restore_bootstrap_addresses(handle->rdkafka);
+        restore_at_ms = now_ms + UNCONNECTED_MS;
+    }
     return NULL;
 }
 

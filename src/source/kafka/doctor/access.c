@@ -1,8 +1,8 @@
 #include "source/kafka/doctor/access.h"
 
+#include "base/nearest.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "config/nearest.h"
 #include "source/kafka/connect/library.h"
 #include "source/kafka/doctor/own_topics.h"
 #include "source/kafka/internal/offsets_topic.h"
@@ -15,7 +15,6 @@
 enum {
     GROUPS_TESTED = 500,
     TOPICS_TESTED = 200,
-    TYPING_MISTAKES = 3,
     TOLERATED_SKEW_MS = 5000,
     AWAIT_COMMIT_MS = 2 * TAIL_WAIT_MS + 200,
 };
@@ -241,7 +240,7 @@ static void check_written_topic(struct doctor *doctor, const char *name)
             doctor, GRADE_WARN, "settings",
             "`writes = %s` names a topic that the filters leave out; check --topics and --exclude-topics",
             name);
-    else if (nearest.word && nearest.distance <= TYPING_MISTAKES)
+    else if (nearest_likely(&nearest))
         doctor_report(doctor, GRADE_WARN, "settings",
                       "`writes = %s` names no topic that lagtop can see; did you mean %s?", name,
                       nearest.word);

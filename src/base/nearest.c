@@ -1,4 +1,4 @@
-#include "config/nearest.h"
+#include "base/nearest.h"
 
 #include "base/text.h"
 
@@ -18,4 +18,9 @@ void nearest_offer(struct nearest *nearest, const char *candidate)
         nearest->word = candidate;
         nearest->distance = distance;
     }
+}
+
+const char *nearest_likely(const struct nearest *nearest)
+{
+    return nearest->distance <= strlen(nearest->typed) / 4 + 1 ? nearest->word : NULL;
 }

@@ -10,3 +10,5 @@ struct nearest {
 };
 
 void nearest_offer(struct nearest *nearest, const char *candidate);
+/* For names from a cluster, of which none need be meant: the best if it could be a slip, or else NULL. */
+const char *nearest_likely(const struct nearest *nearest);

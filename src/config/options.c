@@ -266,6 +266,14 @@ static bool check_one_serve(const struct options *options, struct error *error)
     return true;
 }
 
+/* `doctor` checks their `groups=`. They stay unexpanded, since only `serve` need have the secret in a URL. */
+static void list_webhooks(struct options_loader *loader)
+{
+    vec_each(setting, &loader->file.defaults)
+        if (text_equal(setting->row.spec->name, "webhook"))
+            strings_add(&loader->options->serve.webhooks, setting->value);
+}
+
 static bool load_program(struct options_loader *loader)
 {
     struct options *options = loader->options;
@@ -275,6 +283,8 @@ static bool load_program(struct options_loader *loader)
     for (size_t i = 0; i < COUNT_OF(layers); i++)
         if (!settings_apply_to_program(layers[i], options, loader->error))
             return false;
+    if (options->command == COMMAND_DOCTOR)
+        list_webhooks(loader);
     mem_replace(&options->config, loader->file.path);
     options->serve.config = options->config;
     /* The file's format is for the commands that have it. */

@@ -48,7 +48,7 @@ static void add_webhooks(struct name_choices *choices, const struct strings *web
     for (size_t i = 0; i < webhooks->count; i++) {
         char *words = mem_strdup(webhooks->items[i]), *rest = words;
         for (const char *word; (word = strsep(&rest, BLANKS));)
-            if (text_starts_with(word, "groups="))
+            if (text_starts_with(word, "groups=") && !strstr(word, "${"))
                 vec_push(choices, (struct name_choice){mem_format("`%.200s` of webhook %zu", word, i + 1),
                                                        .value = mem_strdup(strchr(word, '=') + 1)});
         free(words);

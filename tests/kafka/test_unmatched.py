@@ -45,3 +45,15 @@ def test_a_section_and_a_notifiers_filter_are_checked_too(lagtop, kafka, groups,
     service = Service(lagtop, "--webhook", "http://127.0.0.1:1/s3cret groups=a,b")
     service.await_log("`groups=a,b` of webhook 1 matches no group")
     assert service.metric("lagtop_cluster_warnings") == 3 and "s3cret" not in service.process.stderr
+
+
+def test_doctor_checks_a_webhooks_groups_without_its_secret(lagtop, kafka, groups):
+    lagtop.write_config(
+        f"bootstrap-server = {kafka.bootstrap}\n"
+        f"webhook = ${{env:UNSET_URL}} groups={groups[0]}\n"
+        "webhook = http://127.0.0.1:1/s3cret groups=a,b\n"
+        "webhook = ${env:UNSET_URL} groups=${env:UNSET_GROUPS}\n"
+    )
+    said = lagtop.run("doctor", expect=None).stdout
+    assert "`groups=a,b` of webhook 2 matches no group" in said
+    assert said.count("matches no group") == 1 and "s3cret" not in said

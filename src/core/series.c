@@ -311,7 +311,8 @@ struct series series_copy_until(const struct series *series, int64_t time_ms)
     return copy;
 }
 
-int64_t series_unbroken_since(const struct series *series, int64_t from_ms, int64_t to_ms)
+int64_t series_nearly_unbroken_since(const struct series *series, int64_t from_ms, int64_t to_ms,
+                                     int64_t slack)
 {
     if (!series->count)
         return to_ms;
@@ -319,9 +320,14 @@ int64_t series_unbroken_since(const struct series *series, int64_t from_ms, int6
     if (i == series->count)
         i--;
     while (i && time_of(series, i) > from_ms && !follows_gap(series, i) &&
-           offset_of(series, i - 1) <= offset_of(series, i))
+           offset_of(series, i - 1) - slack <= offset_of(series, i))
         i--;
     return min64(max64(time_of(series, i), from_ms), to_ms);
+}
+
+int64_t series_unbroken_since(const struct series *series, int64_t from_ms, int64_t to_ms)
+{
+    return series_nearly_unbroken_since(series, from_ms, to_ms, 0);
 }
 
 double series_offset_at(const struct series *series, int64_t time_ms)

@@ -59,6 +59,9 @@ int64_t series_next_move_ms(const struct series *series, int64_t time_ms);
 /* The time from which the series has run up to `to_ms` without a gap or a step back; `from_ms` at the
  * earliest. */
 int64_t series_unbroken_since(const struct series *series, int64_t from_ms, int64_t to_ms);
+/* The same, where a step back by up to `slack` offsets is no break. */
+int64_t series_nearly_unbroken_since(const struct series *series, int64_t from_ms, int64_t to_ms,
+                                     int64_t slack);
 
 /* NaN before the first point and in a gap. After the last point, the last offset. */
 double series_offset_at(const struct series *series, int64_t time_ms);

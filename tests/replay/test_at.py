@@ -1,7 +1,7 @@
 """--at, and the verdicts on a past that was rebuilt."""
 
 import pytest
-from film import EPOCH_MS, Film, Lane, flow, past_commits, past_ends, past_line, recording, switch
+from film import EPOCH_MS, Film, Lane, flow, past_commits, past_ends, past_line, rebuilt, recording, switch
 
 from harness import find_group
 
@@ -70,3 +70,14 @@ def test_an_outage_that_ended_before_launch_has_its_start_end_and_cause(lagtop):
     assert (
         find_group(lagtop.json("replay", "late.jsonl", "--at", EPOCH_MS + 150_000), "app")["status"] == "OK"
     )
+
+
+@pytest.mark.parametrize(("back", "began"), [(0, 200), (300, 200), (5000, 600)])
+def test_a_slowdown_before_launch_is_dated_across_a_retried_commit_but_not_a_reset(lagtop, back, began):
+    commit = flow(100, (200, 30))
+    film = Film([Lane(flow(100), switch(commit, (600, lambda second: commit(second) - back)))])
+    lines = [film.poll(1200), *rebuilt(map(film.poll, range(0, 1200, 5))), film.poll(1205)]
+    (lagtop.home / "late.jsonl").write_text(recording(lines))
+    group = find_group(lagtop.json("replay", "late.jsonl"), "app")
+    assert group["status"] == "GROWING"
+    assert (group["since_ms"] - EPOCH_MS) / 1000 == pytest.approx(began, abs=20)

@@ -129,23 +129,27 @@ static bool drains(const struct member_eval *member, const struct lag_span *span
              fmin(CLEAR_SHARE * span->seconds, LEAST_CHANGE_SECONDS / 2));
 }
 
-/* The earliest time since which none of its partitions has had a gap or a step back. */
-static int64_t unbroken_since(const struct member_eval *member, int64_t from_ms)
+/* The earliest time since which none of its partitions has had a gap, or a step back by more than
+ * `slack_seconds` of its input. */
+static int64_t unbroken_since(const struct member_eval *member, int64_t from_ms, double slack_seconds)
 {
     owned_each(part, member) {
         if (!flows(part))
             continue;
         from_ms = max64(from_ms, min64(part->gp->unwatched_until_ms, part->at_ms));
-        from_ms = series_unbroken_since(&part->gp->readings, from_ms, part->at_ms);
+        int64_t slack = round_offset(fmax(slack_seconds * part->in_rate, 0));
+        from_ms = series_nearly_unbroken_since(&part->gp->readings, from_ms, part->at_ms, slack);
         from_ms = series_unbroken_since(&part->partition->ends, from_ms, part->at_ms);
     }
     return from_ms;
 }
 
-/* When the growth began: the commit since which the lag has gained most on a third of its present slope. */
+/* When the growth began: the commit since which the lag has gained most on a third of its present slope. That
+ * may be before a commit that was retried, as after a broker's failure. */
 static int64_t growth_began_ms(const struct member_eval *member, const struct lag_span *span)
 {
-    int64_t earliest_ms = unbroken_since(member, 0), knee_ms = earliest_ms, after_ms = earliest_ms;
+    int64_t earliest_ms = unbroken_since(member, 0, MATERIAL_JUMP_SECONDS);
+    int64_t knee_ms = earliest_ms, after_ms = earliest_ms;
     double slope = span->rise / span->seconds, lowest = INFINITY;
     for (int64_t time_ms = earliest_ms, next_ms; time_ms < span->to_ms; time_ms = next_ms) {
         next_ms = min64(next_commit_ms(member, time_ms + COMMIT_JITTER_MS / 2), span->to_ms);
@@ -183,7 +187,7 @@ static bool may_be_rising(const struct member_eval *member, const struct lag_spa
 static enum lag_trend find_trend(const struct member_eval *member, int64_t stood_ms, int64_t to_ms,
                                  bool was_growing, struct lag_span *span)
 {
-    int64_t earliest_ms = unbroken_since(member, to_ms - LONGEST_TREND_MS);
+    int64_t earliest_ms = unbroken_since(member, to_ms - LONGEST_TREND_MS, 0);
     enum lag_trend trend = TREND_LEVEL;
     bool has_fallen = true;
     size_t judged = 0;
@@ -212,7 +216,7 @@ static enum lag_trend find_trend(const struct member_eval *member, int64_t stood
 /* The drain over the longest span that agrees with the latest, so that it holds while the drain does. */
 static double steady_drain(const struct member_eval *member, struct lag_span span)
 {
-    int64_t earliest_ms = unbroken_since(member, span.to_ms - LONGEST_TREND_MS), from_ms = span.from_ms;
+    int64_t earliest_ms = unbroken_since(member, span.to_ms - LONGEST_TREND_MS, 0), from_ms = span.from_ms;
     double latest = -span.rise / span.seconds, drain = latest;
     while (from_ms > earliest_ms) {
         from_ms = max64(2 * from_ms - span.to_ms, earliest_ms);

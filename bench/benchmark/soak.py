@@ -132,8 +132,9 @@ def _churn(
             say("; ".join(f"{g.name}: {g.megabytes[-1]:.1f} MB, {g.descriptors[-1]} fds" for g in gauges))
         time.sleep(max(0, step_began + STEP_S - time.monotonic()))
     # What it shows must still be right.
-    if any(each.metric("lagtop_group_lag", group=tenants[-10].groups()[1]) is None for each in services):
-        raise RuntimeError("serve has lost track of the groups")
+    for service in services:
+        if service.metric("lagtop_group_lag", group=tenants[-10].groups()[1]) is None:
+            raise RuntimeError(f"serve has lost track of the groups:\n{service.process.stderr[-20000:]}")
     return step
 
 

@@ -13,6 +13,9 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from confluent_kafka import KafkaException
+from confluent_kafka.admin import AdminClient
+
 from harness import Cluster, Lagtop, Reader, Stage, Terminal, Writer, wait_for
 from harness.serving import Service, Webhook
 
@@ -84,6 +87,15 @@ class Gauge:
             table.add(f"soak: {self.name}, {what}, each ten minutes", measured, "level", is_level)
 
 
+def _names_a_broker(kafka: Cluster) -> bool:
+    """With a new client each time: one that has been told of no brokers does not ask again."""
+    client = AdminClient({"bootstrap.servers": kafka.bootstrap, "log_level": 0})
+    try:
+        return bool(client.list_topics(timeout=5).brokers)
+    except KafkaException:
+        return False
+
+
 def _disturb(kafka: Cluster, stage: Stage, kills: bool) -> None:
     (node,) = kafka.processes
     kafka.signal(node, signal.SIGSTOP)
@@ -93,8 +105,7 @@ def _disturb(kafka: Cluster, stage: Stage, kills: bool) -> None:
         kafka.start(node)
     else:
         kafka.signal(node, signal.SIGCONT)
-    # A client that has once been told of no brokers does not ask again.
-    wait_for(lambda: Stage(kafka.bootstrap, brokers=0).metadata().brokers, "the broker", every=1)
+    wait_for(lambda: _names_a_broker(kafka), "the broker", timeout=4 * FAULT_S, every=1)
     time.sleep(FAULT_S / 2)
     fresh = Stage(kafka.bootstrap)
     stage.admin, stage.producer, stage.sockets = fresh.admin, fresh.producer, {}

@@ -17,6 +17,7 @@ from confluent_kafka import KafkaException
 from confluent_kafka.admin import AdminClient
 
 from harness import Cluster, Lagtop, Reader, Stage, Terminal, Writer, wait_for
+from harness.clients import client_config
 from harness.serving import Service, Webhook
 
 from .measure import Table, resident_mb, say
@@ -89,7 +90,7 @@ class Gauge:
 
 def _names_a_broker(kafka: Cluster) -> bool:
     """With a new client each time: one that has been told of no brokers does not ask again."""
-    client = AdminClient({"bootstrap.servers": kafka.bootstrap, "log_level": 0})
+    client = AdminClient(client_config(kafka.bootstrap))
     try:
         return bool(client.list_topics(timeout=5).brokers)
     except KafkaException:

@@ -19,6 +19,11 @@ int64_t clock_now_ms(const struct clock *clock)
     return clock->boot_ms + read_ms(CLOCK_BOOTTIME);
 }
 
+int64_t clock_monotonic_ms(void)
+{
+    return read_ms(CLOCK_MONOTONIC);
+}
+
 int64_t clock_wall_ms(void)
 {
     return read_ms(CLOCK_REALTIME);

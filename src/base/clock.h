@@ -15,6 +15,8 @@ struct clock {
 struct clock clock_start(void);
 int64_t clock_now_ms(const struct clock *clock);
 
+/* From an arbitrary start, for deadlines that threads share without a `struct clock`. */
+int64_t clock_monotonic_ms(void);
 /* The wall clock itself, which can jump. */
 int64_t clock_wall_ms(void);
 /* How far the wall clock has been set forward since `clock` started; negative if back. */

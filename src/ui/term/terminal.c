@@ -23,7 +23,7 @@
 #define MOUSE_ON "\033[?1000h\033[?1006h"
 #define MOUSE_OFF "\033[?1006l\033[?1000l"
 /*
- * Synchronized output: a terminal that knows it never shows new names beside old figures on a slow link.
+ * Synchronized output. With it, a terminal on a slow link never shows new names beside old figures.
  * Every exit sends the end again, because Ctrl-C and Ctrl-Z discard output that is still queued.
  */
 #define FRAME_BEGIN "\033[?2026h"

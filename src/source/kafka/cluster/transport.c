@@ -1,5 +1,6 @@
 #include "source/kafka/cluster/transport.h"
 
+#include "base/clock.h"
 #include "base/shared.h"
 #include "base/text.h"
 #include "base/thread.h"
@@ -428,7 +429,7 @@ void transport_unfollow(struct transport *transport, const char *topic)
 struct transport_status transport_status(struct transport *transport)
 {
     const struct handle_meter *meter = transport->meter;
-    const bool is_throttled = (int64_t)(uv_hrtime() / 1000000) - meter->throttled_at_ms < THROTTLE_SHOWN_MS;
+    const bool is_throttled = clock_monotonic_ms() - meter->throttled_at_ms < THROTTLE_SHOWN_MS;
     return (struct transport_status){.has_answered = handle_has_answered(transport->admin),
                                      .is_refused = broker_status_is_refused(handle_status(transport->admin)),
                                      .requests_sent = meter->requests,

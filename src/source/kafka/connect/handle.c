@@ -1,5 +1,6 @@
 #include "source/kafka/connect/handle.h"
 
+#include "base/clock.h"
 #include "base/descriptors.h"
 #include "base/shared.h"
 #include "base/text.h"
@@ -16,7 +17,6 @@
 #include <sys/resource.h>
 #include <syslog.h>
 #include <unistd.h>
-#include <uv.h>
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
@@ -58,11 +58,6 @@ struct kafka_handle {
     void *context;
 };
 
-static int64_t monotonic_ms(void)
-{
-    return (int64_t)(uv_hrtime() / 1000000);
-}
-
 static void on_log(const rd_kafka_t *rdkafka, int level, const char *facility, const char *text)
 {
     struct kafka_handle *handle = rd_kafka_opaque(rdkafka);
@@ -90,7 +85,7 @@ static void on_throttle(rd_kafka_t *rdkafka, const char *name, int32_t broker, i
 {
     (void)rdkafka, (void)name;
     struct kafka_handle *handle = opaque;
-    const int64_t now_ms = monotonic_ms();
+    const int64_t now_ms = clock_monotonic_ms();
     if (delay_ms <= 0)
         return;
     if (handle->meter) {
@@ -240,7 +235,7 @@ static void *serve_main_queue(void *argument)
     int64_t restore_at_ms = 0;
     while (!handle->closing) {
         rd_kafka_poll(handle->rdkafka, POLL_MS);
-        const int64_t now_ms = monotonic_ms();
+        const int64_t now_ms = clock_monotonic_ms();
         const bool is_cut_off = handle->has_answered && !broker_status_is_any_up(handle->status);
         if (is_cut_off && now_ms < restore_at_ms)
             continue;

@@ -19,7 +19,7 @@ struct kafka_handle;
  */
 struct handle_meter {
     _Atomic int64_t requests, read_bytes;         /* the bytes are those of readers, and of no read_job yet */
-    _Atomic int64_t throttle_ms, throttled_at_ms; /* the last delay, and when; by uv_hrtime */
+    _Atomic int64_t throttle_ms, throttled_at_ms; /* the last delay, and when; by clock_monotonic_ms */
 };
 
 /* Does not block. The handle keeps no pointer into `cluster`, and retains the log. */

@@ -252,7 +252,7 @@ static void find_detailed_commits(struct sampler_run *self)
 static void read_past(struct sampler_run *self, const struct times *sample_times)
 {
     struct offsets_sampler *sampler = self->sampler;
-    const int64_t deadline_ms = (int64_t)(uv_hrtime() / 1000000) + CHART_TIME_MS;
+    const int64_t deadline_ms = clock_monotonic_ms() + CHART_TIME_MS;
     const int64_t bytes = scan_begin(&self->scan, sampler->span.from_ms) * RECORD_BYTES;
     scan_cover(&self->scan, sampler->now_ms - TAIL_MS, INT64_MAX);
     find_detailed_commits(self);

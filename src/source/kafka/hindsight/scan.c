@@ -5,7 +5,7 @@
 
 bool scan_affords(const struct scan *scan, int64_t bytes)
 {
-    if (scan->deadline_ms && (int64_t)(uv_hrtime() / 1000000) > scan->deadline_ms)
+    if (scan->deadline_ms && clock_monotonic_ms() > scan->deadline_ms)
         return false;
     const struct cost spent = scan->reader->cost;
     const int64_t chunks = (bytes + READER_CHUNK_BYTES - 1) / READER_CHUNK_BYTES;

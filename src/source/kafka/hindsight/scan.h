@@ -10,7 +10,7 @@ struct scan {
     struct map histories; /* by group; borrowed */
     struct cost limit;    /* of the reader's cost; may be changed at any time */
     int64_t now_ms;
-    int64_t deadline_ms; /* by uv_hrtime, after which nothing more is read; or 0 */
+    int64_t deadline_ms; /* by clock_monotonic_ms, after which nothing more is read; or 0 */
 
     int64_t end; /* the last stable offset: what follows may yet be aborted */
     struct coverage coverage;
